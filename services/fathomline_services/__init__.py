@@ -1,0 +1,1 @@
+"""The hub, the stages, and the commands that run them."""

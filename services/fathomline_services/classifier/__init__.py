@@ -1,0 +1,1 @@
+"""Tells vessel types apart with Paraformer."""

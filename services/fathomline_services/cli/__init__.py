@@ -1,0 +1,1 @@
+"""The `fathomline` command. Each command imports what it needs when it runs."""

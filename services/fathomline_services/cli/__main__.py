@@ -1,0 +1,3 @@
+from fathomline_services.cli.app import main
+
+main()

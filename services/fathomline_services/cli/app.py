@@ -1,0 +1,29 @@
+"""Gathers the commands, and turns a bad input into a message and an exit status."""
+
+import os
+import sys
+
+from cyclopts import App, Parameter
+
+from fathomline.errors import InputError
+
+app = App(
+    name="fathomline",
+    help="Vessel type, seawater and source depth, live from a seabed observatory.",
+    default_parameter=Parameter(negative=()),
+)
+train = App(name="train", help="Train a model.")
+app.command(train)
+
+
+def main() -> None:
+    # Many processes share the cores, and a second thread in each slows them all.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    try:
+        app()
+    except InputError as error:
+        print(error, file=sys.stderr)
+        sys.exit(1)
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python must not flush to it again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

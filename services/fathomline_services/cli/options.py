@@ -1,0 +1,11 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+Config = Annotated[
+    Path | None, Parameter(env_var="FATHOMLINE_CONFIG", help="The observatory's TOML file.")
+]
+Json = Annotated[bool, Parameter(help="Print one JSON object a line, and nothing else.")]

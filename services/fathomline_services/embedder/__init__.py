@@ -1,0 +1,1 @@
+"""Chooses the readings that explain temperature and salinity, by causal analysis."""

@@ -1,0 +1,1 @@
+"""The hub: the one process that binds sockets and stores messages."""

@@ -1,0 +1,1 @@
+"""Turns raw blocks into clips and tracks."""

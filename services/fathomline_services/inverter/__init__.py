@@ -1,0 +1,1 @@
+"""Answers for temperature, salinity and sound speed."""

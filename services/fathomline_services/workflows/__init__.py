@@ -1,0 +1,1 @@
+"""Work that spans services, or uses the simulator."""

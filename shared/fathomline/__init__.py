@@ -1,0 +1,1 @@
+"""The Fathomline library: messages, the bus, acoustics, seawater and file readers."""

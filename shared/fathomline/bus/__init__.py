@@ -1,0 +1,1 @@
+"""How senders, workers and readers talk to the hub."""

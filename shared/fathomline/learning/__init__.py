@@ -1,0 +1,1 @@
+"""What the networks share: devices, the training loop, and weights with their cards."""

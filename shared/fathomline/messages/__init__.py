@@ -1,0 +1,48 @@
+"""Every message. On the wire each is two frames: its topic, and one msgpack map."""
+
+from fathomline.messages.base import Block, Fault, Message
+from fathomline.messages.chain import Clip, EnvironmentResult, SeawaterResult, VesselResult
+from fathomline.messages.depth import DepthResult, MfpResult, Track
+from fathomline.messages.raw import AisPosition, AudioBlock, CtdBlock, RangeFix, VectorBlock
+from fathomline.messages.truth import SeawaterTruth, SourceTruth, VesselTruth
+
+__all__ = [
+    "KINDS",
+    "AisPosition",
+    "AudioBlock",
+    "Block",
+    "Clip",
+    "CtdBlock",
+    "DepthResult",
+    "EnvironmentResult",
+    "Fault",
+    "Message",
+    "MfpResult",
+    "RangeFix",
+    "SeawaterResult",
+    "SeawaterTruth",
+    "SourceTruth",
+    "Track",
+    "VectorBlock",
+    "VesselResult",
+    "VesselTruth",
+    "decode",
+    "kind_of",
+]
+
+_MODELS: tuple[type[Message], ...] = (
+    *(VesselResult, EnvironmentResult, SeawaterResult, DepthResult, MfpResult, Fault),
+    *(AudioBlock, VectorBlock, CtdBlock, RangeFix, AisPosition, Clip, Track),
+    *(VesselTruth, SeawaterTruth, SourceTruth),
+)
+KINDS = {model.kind: model for model in _MODELS}
+
+
+def kind_of(topic: str) -> str:
+    return topic.rpartition(".")[0]
+
+
+def decode(topic: str, body: bytes) -> Message:
+    if kind_of(topic) not in KINDS:
+        raise ValueError(f"{topic!r} is not the topic of a known kind of message")
+    return KINDS[kind_of(topic)].unpack(body)

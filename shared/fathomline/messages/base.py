@@ -1,0 +1,97 @@
+"""What every message has."""
+
+from datetime import UTC, datetime
+from hashlib import blake2b
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import msgpack
+from pydantic import AwareDatetime, BaseModel, ConfigDict, PlainSerializer, StringConstraints
+
+StationName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+Clock = Literal["utc", "relative", "made_up"]
+
+
+def iso(time: datetime) -> str:
+    return time.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
+def utc(unix_s: float) -> datetime:
+    return datetime.fromtimestamp(unix_s, UTC)
+
+
+def digest(*parts: object) -> str:
+    """An id that depends on `parts` alone."""
+    return blake2b(msgpack.packb(parts), digest_size=12).hexdigest()
+
+
+Time = Annotated[AwareDatetime, PlainSerializer(iso, return_type=str)]
+
+
+class Record(BaseModel):
+    """Anything that travels or is stored as one msgpack map."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+
+    def pack(self) -> bytes:
+        packed: bytes = msgpack.packb(self.model_dump())
+        return packed
+
+    @classmethod
+    def unpack(cls, body: bytes) -> Self:
+        return cls.model_validate(msgpack.unpackb(body))
+
+
+class Message(Record):
+    kind: ClassVar[str]
+
+    v: Literal[1] = 1
+    """Format version."""
+    id: str = ""
+    """Made from where the message came from, never from its values."""
+    station: StationName
+    time: Time
+    """Start of the data that the message describes, by the sensor's clock."""
+    clock: Clock = "utc"
+    """`relative`: `time` counts from 1970 at the start of a file that has no time in its name.
+    `made_up`: the date is real and the time of day is not."""
+    parents: list[str] = []  # noqa: RUF012
+    """Ids of the messages that this one was made from."""
+    seq: int | None = None
+    """Counts from 1 within a topic, without holes. Set by the hub."""
+    offset: int | None = None
+    """Rises across the whole log. Set by the hub."""
+
+    @property
+    def topic(self) -> str:
+        return f"{self.kind}.{self.station}"
+
+    @classmethod
+    def of(cls, parent: "Message", /, **fields: Any) -> Self:
+        """A message made from `parent`, about the same station and, unless given, time."""
+        inherited = {"station": parent.station, "time": parent.time, "clock": parent.clock}
+        return cls(**{**inherited, "parents": [parent.id], **fields})
+
+
+class Block(Message):
+    """A message from a source. The hub takes each position of a stream once, in rising order."""
+
+    stream: str
+    """One instrument's feed, or one file."""
+    position: int
+    """Rises along the stream."""
+
+    def model_post_init(self, context: Any, /) -> None:
+        self.id = f"{self.station}/{self.stream}/{self.position}"
+
+
+class Fault(Message):
+    """Something went wrong, or data is missing."""
+
+    kind = "fault"
+
+    service: str
+    cause: str
+    affected: str
+    """The file, stream or message that the fault concerns."""
+    bad_input: bool = True
+    """False where nothing was refused, as with a gap between two recordings."""

@@ -1,0 +1,102 @@
+"""The chain from a clip of sound to the vessel type and the state of the water."""
+
+from typing import Literal, get_args
+
+from fathomline.messages.arrays import Float32
+from fathomline.messages.base import Message, Record
+from fathomline.messages.raw import Quantity
+
+CLIP_RATE_HZ = 16_000
+UNKNOWN = "unknown"
+
+Target = Literal["temperature_c", "salinity_psu"]
+TARGETS: tuple[Target, ...] = get_args(Target)
+
+
+class Reading(Record):
+    """A sensor's newest good value at the start of a clip."""
+
+    value: float
+    age_s: float
+    current: bool
+    """The sensor has not failed since, and its next value is not overdue."""
+    drift: float | None
+    """RMS change that this station has seen over such an age. Null without enough history."""
+
+
+class Clip(Message):
+    """One second of sound, with the CTD's readings at its start."""
+
+    kind = "clip"
+
+    samples: Float32
+    """16,000 samples without DC, as fractions of full scale."""
+    readings: dict[Quantity, Reading]
+    file: str | None = None
+    """The recording that the clip starts in."""
+
+
+class VesselResult(Message):
+    """What kind of vessel one second of sound holds."""
+
+    kind = "result.vessel"
+
+    label: str
+    """One of the model's classes, or `unknown`."""
+    probabilities: dict[str, float]
+    """One for each class. They are equal when the label is `unknown`."""
+    reason: str | None = None
+    """Why the label is `unknown`."""
+    model: str
+    """The preset, and the start of the weights' SHA-256."""
+    file: str | None = None
+    """The recording that the second starts in."""
+
+
+class Cause(Record):
+    """A reading chosen to explain a target."""
+
+    quantity: Quantity
+    value: float
+    effect: float
+    """Change in the target for a change in this reading, both in standard deviations."""
+
+
+class EnvironmentResult(Message):
+    """The healthy readings with the largest causal effect on each target."""
+
+    kind = "result.environment"
+
+    temperature_c: list[Cause]
+    salinity_psu: list[Cause]
+
+    def causes(self, target: Target) -> list[Cause]:
+        return self.temperature_c if target == "temperature_c" else self.salinity_psu
+
+
+class Estimate(Record):
+    """A value, how sure it is and what it rests on."""
+
+    value: float
+    interval: tuple[float, float]
+    """Holds the truth 90% of the time."""
+    basis: Literal["measured", "equation", "network", "last_reading"]
+    reading_age_s: float | None
+    """Age of the oldest reading that the value rests on."""
+
+
+class SeawaterResult(Message):
+    """The water at the CTD during one second of sound."""
+
+    kind = "result.seawater"
+
+    temperature_c: Estimate | None
+    salinity_psu: Estimate | None
+    sound_speed_m_s: Estimate | None
+    network: dict[Target, Estimate]
+    """The network's own answers, made without the target's reading. Empty where the sound or
+    the water is unlike its training data."""
+    model: str
+    """The preset, and the start of the weights' SHA-256."""
+    file: str | None = None
+    """The recording that the second starts in."""

@@ -1,0 +1,110 @@
+"""Raw blocks, as instruments, files and the simulator send them."""
+
+from typing import Literal, Self, get_args
+
+import numpy as np
+from pydantic import Field, PositiveFloat, model_validator
+
+from fathomline.messages.arrays import Float32, Float64
+from fathomline.messages.base import Block
+
+Quantity = Literal[
+    "temperature_c", "conductivity_s_m", "pressure_dbar", "salinity_psu", "sound_speed_m_s"
+]
+QUANTITIES: tuple[Quantity, ...] = get_args(Quantity)
+MAX_BLOCK_S = 60
+
+
+class SampleBlock(Block):
+    rate_hz: int = Field(gt=0)
+    samples: Float32
+    last: bool = False
+    """No samples follow on directly from these, as at the end of a recording."""
+
+    @property
+    def duration_s(self) -> float:
+        return len(self.samples) / self.rate_hz
+
+    @model_validator(mode="after")
+    def _is_short(self) -> Self:
+        if self.samples.ndim == 0 or not 0 < self.duration_s <= MAX_BLOCK_S:
+            raise ValueError(f"a block holds from one sample to {MAX_BLOCK_S} s of samples")
+        return self
+
+
+class AudioBlock(SampleBlock):
+    """One hydrophone's samples."""
+
+    kind = "raw.audio"
+
+    samples: Float32
+    """Fractions of full scale, shaped [frame]."""
+    file: str | None = None
+    """The recording that the samples came from."""
+
+    @model_validator(mode="after")
+    def _is_one_channel(self) -> Self:
+        if self.samples.ndim != 1:
+            raise ValueError("samples must be shaped [frame]")
+        return self
+
+
+class VectorBlock(SampleBlock):
+    """Samples from one or more vector sensors."""
+
+    kind = "raw.vector"
+
+    samples: Float32
+    """Shaped [frame, receiver, 4]: pressure in Pa, then velocity east, north and down in m/s."""
+    receiver_depth_m: list[float]
+
+    @model_validator(mode="after")
+    def _has_four_channels_a_receiver(self) -> Self:
+        if self.samples.shape[1:] != (len(self.receiver_depth_m), 4):
+            raise ValueError("samples must be shaped [frame, receiver, 4]")
+        return self
+
+
+class CtdBlock(Block):
+    """Rows of CTD readings. NaN says that a sensor gave no good value."""
+
+    kind = "raw.ctd"
+
+    unix_s: Float64
+    """The time of each row, rising."""
+    readings: dict[Quantity, Float64]
+    interval_s: PositiveFloat
+    """The usual time between rows, which says when a reading is overdue."""
+
+    @model_validator(mode="after")
+    def _is_a_table(self) -> Self:
+        if self.unix_s.ndim != 1 or not self.unix_s.size or not np.all(np.diff(self.unix_s) > 0):
+            raise ValueError("unix_s must hold at least one time, and rise")
+        if any(column.shape != self.unix_s.shape for column in self.readings.values()):
+            raise ValueError("each reading needs one value for each of unix_s")
+        return self
+
+
+class RangeFix(Block):
+    """A navigation system's range to the source that a vector sensor follows."""
+
+    kind = "raw.range"
+
+    source: str
+    """Names the source or its run. A new name starts a new track."""
+    range_m: PositiveFloat
+
+
+class AisPosition(Block):
+    """A vessel's AIS report."""
+
+    kind = "raw.ais"
+
+    mmsi: int
+    latitude_deg: float
+    longitude_deg: float
+    speed_kn: float | None = None
+    course_deg: float | None = None
+    ship_type: int | None = None
+    length_m: float | None = None
+    name: str | None = None

@@ -1,0 +1,37 @@
+"""What the simulator really did. No stage takes these."""
+
+from fathomline.messages.base import Block
+
+
+class VesselTruth(Block):
+    """The vessel that one second of simulated or replayed sound holds."""
+
+    kind = "truth.vessel"
+
+    label: str
+    mmsi: int | None
+    range_m: float | None = None
+    speed_kn: float | None = None
+    blade_rate_hz: float | None = None
+
+
+class SeawaterTruth(Block):
+    """The simulated water at the CTD, whatever its sensors said."""
+
+    kind = "truth.seawater"
+
+    temperature_c: float
+    salinity_psu: float
+    sound_speed_m_s: float
+
+
+class SourceTruth(Block):
+    """Where the simulated tonal source is."""
+
+    kind = "truth.source"
+
+    source: str
+    depth_m: float
+    range_m: float
+    bearing_deg: float
+    frequency_hz: float

@@ -1,0 +1,1 @@
+"""Readers for the files that instruments and data sets come as."""

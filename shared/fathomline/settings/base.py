@@ -1,0 +1,38 @@
+"""What every table of a config shares."""
+
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo, model_validator
+from pydantic_core import PydanticCustomError
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    return Path(info.context or "") / path.expanduser()
+
+
+ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+"""A path that, when relative, starts at the config file's folder."""
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _knows_every_key(cls, table: Any) -> Any:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                close = get_close_matches(key.lower(), cls.model_fields, n=1)
+                advice = (
+                    f"Did you mean {close[0]}?"
+                    if close
+                    else f"The settings here are {', '.join(cls.model_fields)}."
+                )
+                raise PydanticCustomError(
+                    "unknown_key", "no such setting. {advice}", {"key": key, "advice": advice}
+                )
+        return table

@@ -1,0 +1,49 @@
+"""Reads a config file, and says exactly what is wrong with one."""
+
+import tomllib
+from pathlib import Path
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from fathomline.errors import InputError, reading
+from fathomline.settings.observatory import Settings
+
+DEMO = Path(__file__).with_name("demo.toml")
+
+
+def load_settings(path: Path | None = None) -> Settings:
+    """The config at `path`, with the demo's stations if it brings no data of its own."""
+    settings = _read(path) if path else Settings()
+    simulator = settings.simulator
+    if simulator.replay if simulator else settings.stations:
+        return settings
+    demo = _read(DEMO)
+    stations = demo.stations | settings.stations
+    return settings.model_copy(
+        update={"stations": stations, "simulator": simulator or demo.simulator}
+    )
+
+
+def _read(path: Path) -> Settings:
+    try:
+        with reading(path):
+            table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return Settings.model_validate(table, context=path.parent)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from error
+    except ValidationError as error:
+        problems = (f"{path}: {_describe(problem)}" for problem in error.errors())
+        raise InputError("\n".join(problems)) from error
+
+
+def _describe(problem: ErrorDetails) -> str:
+    where = [str(part) for part in problem["loc"]]
+    text = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "unknown_key":
+        where.append(problem["ctx"]["key"])
+    elif problem["type"] in ("float_parsing", "int_parsing"):
+        text = f"{problem['input']!r} is not a number. Give it bare, in the unit of the key's name."
+    elif not isinstance(problem["input"], dict):
+        text += f", not {problem['input']!r}"
+    return f"{'.'.join(where)}: {text}"

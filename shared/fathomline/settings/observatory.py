@@ -1,0 +1,83 @@
+"""The tables of a config file."""
+
+from typing import Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from fathomline.messages.base import StationName
+from fathomline.settings.base import ConfigPath, Section
+from fathomline.settings.depth import SourceSettings
+
+
+class HubSettings(Section):
+    """Where the hub is, and how much it may store."""
+
+    host: str = "127.0.0.1"
+    """The address that the hub listens on, and that everything else connects to."""
+    work_port: int = Field(default=5555, ge=1, le=65535)
+    """For senders and workers."""
+    results_port: int = Field(default=5556, ge=1, le=65535)
+    """For ZeroMQ subscribers."""
+    history_port: int = Field(default=5557, ge=1, le=65535)
+    """For read-only history and status."""
+    journal_limit_gb: PositiveFloat = 20
+    """At this size new raw blocks wait. Nothing is dropped to make room."""
+
+
+class StationSettings(Section):
+    """One site: a hydrophone, a CTD and vector sensors, or any of them."""
+
+    paths: tuple[ConfigPath, ...] = ()
+    """Recordings and CTD files, or folders of them."""
+    timezone: ZoneInfo | None = None
+    """Zone of the times in file names and tables that state none. UTC if not given."""
+    date_order: Literal["dmy", "mdy"] | None = None
+    """How to read a date such as 01/02/2024 when the rest of its file does not settle it."""
+    channel: PositiveInt = 1
+    """The hydrophone's channel in the recordings, counted from 1."""
+    keep_results_h: PositiveFloat | None = None
+    """Results older than this leave the journal. They stay for good if not given."""
+    source: SourceSettings | None = None
+    """The tonal source whose depth is wanted."""
+
+
+class ModelSettings(Section):
+    """A trained network, and where it runs."""
+
+    model: ConfigPath | None = None
+    """A folder that `fathomline train` wrote. The shipped `compact` weights if not given."""
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    """`auto` takes CUDA where there is one, and otherwise `cpu`."""
+    threads: PositiveInt = 1
+    """CPU threads for each replica."""
+
+
+class SimulatorSettings(Section):
+    """Simulated instruments, or a replayed data set."""
+
+    replay: ConfigPath | None = None
+    """A folder in either VTUAD layout, sent in place of simulated instruments."""
+    speed: PositiveFloat = 1
+    """Seconds of sound replayed each second."""
+    seed: int = Field(default=0, ge=0)
+    """Chooses the simulated ships, water and source."""
+
+    @model_validator(mode="after")
+    def _keeps_live_data_in_real_time(self) -> Self:
+        if self.speed != 1 and self.replay is None:
+            raise ValueError("speed needs replay, since simulated instruments follow the clock")
+        return self
+
+
+class Settings(Section):
+    """A whole observatory. With no stations and no replay, it is the demo."""
+
+    hub: HubSettings = HubSettings()
+    stations: dict[StationName, StationSettings] = Field(default_factory=dict)
+    simulator: SimulatorSettings | None = None
+    classifier: ModelSettings = ModelSettings()
+    inverter: ModelSettings = ModelSettings()
+
+    def station(self, name: str) -> StationSettings:
+        return self.stations.get(name) or StationSettings()

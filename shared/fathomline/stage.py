@@ -1,0 +1,119 @@
+"""What a stage is, and how a batch goes through one. Nothing here knows of sockets."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import Any, Generic, TypeVar
+
+import structlog
+
+from fathomline.errors import InputError
+from fathomline.messages.base import Fault, Message, Record, digest
+from fathomline.settings import Settings
+
+Input = TypeVar("Input")
+Output = TypeVar("Output", bound=Message)
+State = TypeVar("State", bound=Record)
+
+Job = tuple[Message, ...]
+"""An input, then the ancestors that its stage asks for."""
+
+
+class Stage(ABC, Generic[Input, Output]):
+    """Maps a batch of inputs to messages, each made with `Message.of` its input.
+
+    It is built from the observatory's `Settings`. A stage that asks for ancestors gets each
+    input as a tuple: the message, then those ancestors.
+    """
+
+    device = "cpu"
+
+    @abstractmethod
+    def process(self, inputs: Sequence[Input], /) -> Sequence[Output]: ...
+
+
+class KeyedStage(ABC, Generic[Input, State]):
+    """A stage that remembers. It gets one station's inputs in order, and updates its `state`."""
+
+    device = "cpu"
+    state: type[State]
+
+    @abstractmethod
+    def process(self, inputs: Sequence[Input], state: State, /) -> Sequence[Message]: ...
+
+
+@dataclass(frozen=True)
+class StageSpec:
+    name: str
+    path: str
+    """`module:Class`, imported only by a process that runs the stage."""
+    takes: tuple[str, ...]
+    ancestors: tuple[str, ...] = ()
+    keyed: bool = False
+    batch: int = 64
+
+
+@dataclass
+class Outcome:
+    outputs: list[Message] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)
+    """The cause, by the id of each input that failed."""
+    checkpoint: bytes | None = None
+
+
+class Runner:
+    """A loaded stage, as the worker loop and `fathomline process` both run it."""
+
+    def __init__(self, spec: StageSpec, settings: Settings) -> None:
+        self.spec = spec
+        self.stage: Stage[Any, Message] | KeyedStage[Any, Any] = resolve_name(spec.path)(settings)
+
+    def run(self, jobs: Sequence[Job], checkpoint: bytes | None = None) -> Outcome:
+        """Run a batch. If it fails, each job runs alone, so that a bad one costs only itself."""
+        try:
+            return self._attempt(jobs, checkpoint)
+        except Exception:
+            return self._run_singly(jobs, checkpoint)
+
+    def _run_singly(self, jobs: Sequence[Job], checkpoint: bytes | None) -> Outcome:
+        outcome = Outcome(checkpoint=checkpoint)
+        for job in jobs:
+            try:
+                alone = self._attempt([job], outcome.checkpoint)
+            except InputError as error:
+                outcome.failures[job[0].id] = str(error)
+            except Exception as error:
+                structlog.get_logger().exception("job failed", id=job[0].id)
+                outcome.failures[job[0].id] = f"{type(error).__name__}: {error}"
+            else:
+                outcome.outputs += alone.outputs
+                outcome.checkpoint = alone.checkpoint
+        return outcome
+
+    def _attempt(self, jobs: Sequence[Job], checkpoint: bytes | None) -> Outcome:
+        inputs = jobs if self.spec.ancestors else [job[0] for job in jobs]
+        if isinstance(self.stage, KeyedStage):
+            state = self.stage.state.unpack(checkpoint) if checkpoint else self.stage.state()
+            outputs = self.stage.process(inputs, state)
+            checkpoint = state.pack()
+        else:
+            outputs = self.stage.process(inputs)
+        siblings: Counter[tuple[str, ...]] = Counter()
+        for output in outputs:
+            parents = tuple(output.parents)
+            output.id = digest(self.spec.name, parents, siblings[parents])
+            siblings[parents] += 1
+        return Outcome(list(outputs), checkpoint=checkpoint)
+
+
+def set_aside(stage: str, message: Message, cause: str) -> Fault:
+    """The fault that ends a job which has no outputs."""
+    return Fault.of(
+        message,
+        id=digest(stage, message.id, "set aside"),
+        service=stage,
+        cause=cause,
+        affected=f"{message.kind} {message.id}",
+    )

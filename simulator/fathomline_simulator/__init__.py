@@ -1,0 +1,1 @@
+"""Simulated ships, ocean and instruments, and replay of data sets."""
