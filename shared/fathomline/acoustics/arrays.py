@@ -1,0 +1,7 @@
+"""Names for the two kinds of array that the acoustics passes around."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Real = NDArray[np.float64]
+Complex = NDArray[np.complex128]
