@@ -5,7 +5,7 @@ from hashlib import blake2b
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import msgpack
-from pydantic import AwareDatetime, BaseModel, ConfigDict, PlainSerializer, StringConstraints
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, PlainSerializer, StringConstraints
 
 StationName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 Clock = Literal["utc", "relative", "made_up"]
@@ -54,7 +54,7 @@ class Message(Record):
     clock: Clock = "utc"
     """`relative`: `time` counts from 1970 at the start of a file that has no time in its name.
     `made_up`: the date is real and the time of day is not."""
-    parents: list[str] = []  # noqa: RUF012
+    parents: list[str] = Field(default_factory=list)
     """Ids of the messages that this one was made from."""
     seq: int | None = None
     """Counts from 1 within a topic, without holes. Set by the hub."""
@@ -77,7 +77,7 @@ class Block(Message):
 
     stream: str
     """One instrument's feed, or one file."""
-    position: int
+    position: int = Field(ge=0, lt=2**63)
     """Rises along the stream."""
 
     def model_post_init(self, context: Any, /) -> None:
@@ -95,3 +95,15 @@ class Fault(Message):
     """The file, stream or message that the fault concerns."""
     bad_input: bool = True
     """False where nothing was refused, as with a gap between two recordings."""
+
+    @classmethod
+    def of_source(cls, service: str, station: str, cause: str, affected: str) -> Self:
+        """A source's fault, timed when it was found. Found again, it has the same id."""
+        return cls(
+            id=digest(service, station, cause),
+            station=station,
+            time=datetime.now(UTC),
+            service=service,
+            cause=cause,
+            affected=affected,
+        )

@@ -1,6 +1,6 @@
 """The chain from a clip of sound to the vessel type and the state of the water."""
 
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 from fathomline.messages.arrays import Float32
 from fathomline.messages.base import Message, Record
@@ -11,6 +11,7 @@ UNKNOWN = "unknown"
 
 Target = Literal["temperature_c", "salinity_psu"]
 TARGETS: tuple[Target, ...] = get_args(Target)
+Basis = Literal["measured", "equation", "last_reading", "network"]
 
 
 class Reading(Record):
@@ -20,8 +21,8 @@ class Reading(Record):
     age_s: float
     current: bool
     """The sensor has not failed since, and its next value is not overdue."""
-    drift: float | None
-    """RMS change that this station has seen over such an age. Null without enough history."""
+    drift: float
+    """RMS change to expect over such an age, from this station's own history."""
 
 
 class Clip(Message):
@@ -80,9 +81,18 @@ class Estimate(Record):
     value: float
     interval: tuple[float, float]
     """Holds the truth 90% of the time."""
-    basis: Literal["measured", "equation", "network", "last_reading"]
+    basis: Basis
     reading_age_s: float | None
     """Age of the oldest reading that the value rests on."""
+
+    @classmethod
+    def around(cls, value: float, half_width: float, basis: Basis, age_s: float | None) -> Self:
+        interval = (value - half_width, value + half_width)
+        return cls(value=value, interval=interval, basis=basis, reading_age_s=age_s)
+
+    @property
+    def half_width(self) -> float:
+        return (self.interval[1] - self.interval[0]) / 2
 
 
 class SeawaterResult(Message):

@@ -13,6 +13,8 @@ Quantity = Literal[
 ]
 QUANTITIES: tuple[Quantity, ...] = get_args(Quantity)
 MAX_BLOCK_S = 60
+MAX_JITTER_S = 0.001
+"""A block that starts within this of where the last one ended follows on from it."""
 
 
 class SampleBlock(Block):

@@ -81,3 +81,7 @@ class Settings(Section):
 
     def station(self, name: str) -> StationSettings:
         return self.stations.get(name) or StationSettings()
+
+    def changed(self, table: str, **values: object) -> Self:
+        """A copy with some of a table's settings replaced, as by a command's options."""
+        return self.model_copy(update={table: getattr(self, table).model_copy(update=values)})

@@ -1,0 +1,45 @@
+"""Makes a second of sound, at any rate, into what the networks hear."""
+
+from functools import lru_cache
+from math import ceil, gcd
+
+import numpy as np
+import soxr
+from numpy.typing import NDArray
+
+from fathomline.messages.chain import CLIP_RATE_HZ
+
+Samples = NDArray[np.float32]
+
+_FILTER_REACH = 160
+"""How far soxr's filter reaches to each side, in samples at the lower of the two rates."""
+
+
+def margin_frames(rate_hz: int) -> int:
+    """Context needed on each side of a second: a whole number of samples at both rates."""
+    step = rate_hz // gcd(rate_hz, CLIP_RATE_HZ)
+    return step * ceil(_FILTER_REACH * max(1, rate_hz / CLIP_RATE_HZ) / step)
+
+
+def make_clip(samples: Samples, rate_hz: int, lead: int = 0) -> Samples:
+    """The second that starts `lead` frames into `samples`, at 16 kHz and without DC.
+
+    Each clip is resampled from its own samples and a margin, so that clips join without seams
+    and no filter state is kept. A margin that the recording lacks is filled by reflection.
+    """
+    margin = margin_frames(rate_hz)
+    window = samples - samples[lead : lead + rate_hz] @ _dc_weights(rate_hz)
+    missing = (margin - lead, margin + rate_hz + lead - len(samples))
+    if any(missing):
+        window = np.pad(window, missing, "reflect", reflect_type="odd")
+    start = margin * CLIP_RATE_HZ // rate_hz
+    resampled: Samples = soxr.resample(window, rate_hz, CLIP_RATE_HZ)
+    return resampled[start : start + CLIP_RATE_HZ]
+
+
+@lru_cache(maxsize=16)
+def _dc_weights(rate_hz: int) -> Samples:
+    """A plain mean would take in part of any low tone, and leave a step between clips."""
+    taper = np.hanning(rate_hz + 2)[1:-1]
+    weights: Samples = (taper / taper.sum()).astype(np.float32)
+    return weights

@@ -1,0 +1,92 @@
+"""Times in file names and in tables."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Literal
+
+from dateutil.parser import parse
+
+DateOrder = Literal["dmy", "mdy"]
+
+_CLOCK = r"(\d\d)[-_:.]?(\d\d)[-_:.]?(\d\d)(\.\d{1,6}(?!\d))?(Z|[+-]\d\d:?[03]0(?!\d))?(?!\d)"
+_NAME_PATTERNS = [
+    re.compile(rf"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_T .]?{_CLOCK}", re.I),
+    re.compile(rf"(?<!\d)(\d\d)(\d\d)(\d\d)[-_T]?{_CLOCK}", re.I),
+]
+_NUMERIC_DATE = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.](?:\d{4}|\d\d)(?!\d)")
+_SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
+
+
+def in_zone(time: datetime, zone: tzinfo | None) -> datetime:
+    """`time` in UTC. The zone applies only where `time` states none."""
+    if time.tzinfo is None:
+        time = time.replace(tzinfo=zone or UTC)
+        if time.utcoffset() != time.replace(fold=1).utcoffset():
+            raise ValueError(
+                f"{time:%Y-%m-%d %H:%M:%S} is ambiguous in {zone}, where the clocks changed then"
+            )
+    return time.astimezone(UTC)
+
+
+def time_in_name(stem: str, zone: tzinfo | None) -> datetime | None:
+    """The first time in a recording's name, in the ways that recorders write it."""
+    for pattern in _NAME_PATTERNS:
+        position = 0
+        while match := pattern.search(stem, position):
+            year, month, day, hour, minute, second, fraction, offset = match.groups("")
+            date = f"{year if len(year) == 4 else '20' + year}-{month}-{day}"
+            try:
+                time = datetime.fromisoformat(
+                    f"{date}T{hour}:{minute}:{second}{fraction}{offset.upper()}"
+                )
+            except ValueError:
+                position = match.start() + 1  # a serial number, perhaps
+            else:
+                return in_zone(time, zone)
+    return None
+
+
+def date_order_of(cells: Sequence[str]) -> DateOrder | None:
+    """The order of day and month, if the cells settle it."""
+    for match in filter(None, map(_NUMERIC_DATE.match, cells)):
+        if int(match[1]) > 12:
+            return "dmy"
+        if int(match[2]) > 12:
+            return "mdy"
+    return None
+
+
+def time_in_cell(cell: str, order: DateOrder | None) -> datetime:
+    """A table's date, with any time of day and zone that it states, or else ValueError."""
+    try:
+        return datetime.fromisoformat(cell)
+    except ValueError:
+        pass
+    if re.fullmatch(r"1\d{9}(\.\d*)?", cell):
+        return datetime.fromtimestamp(float(cell), UTC)
+    if re.fullmatch(r"[2-6]\d{4}([.,]\d*)?", cell):
+        days = float(cell.replace(",", "."))
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(days * 86_400, 2))
+    numeric = _NUMERIC_DATE.match(cell)
+    if numeric and order is None and int(numeric[1]) != int(numeric[2]):
+        raise ValueError(f'{cell!r} can be read two ways. Set date_order to "dmy" or "mdy"')
+    day_first = bool(numeric) and order == "dmy"
+    try:
+        # A part that the cell lacks is taken from the default, so two defaults show it up.
+        first, second = (
+            parse(cell, default=datetime.fromisoformat(day), dayfirst=day_first, tzinfos=_offset)
+            for day in ("2000-01-01", "2004-03-03")
+        )
+    except (ValueError, OverflowError):
+        raise ValueError(f"{cell!r} is not a date and time") from None
+    if first != second:
+        raise ValueError(f"{cell!r} lacks a year, month or day")
+    time: datetime = first
+    return time
+
+
+def _offset(name: str | None, offset_s: int | None) -> int | None:
+    if name and offset_s is None:
+        raise ValueError(f"{name} names different zones in different places")
+    return offset_s
