@@ -1,0 +1,84 @@
+"""Writes simulated ships as a data set in VTUAD's layout."""
+
+import csv
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from fathomline.clips import Samples
+from fathomline.messages.base import utc
+from fathomline.readers.vtuad import CTD_COLUMNS
+from fathomline_simulator.encounters import KNOT_M_S, RATE_HZ, Encounter
+from fathomline_simulator.ships import BACKGROUND, LABELS, draw_vessel
+from fathomline_simulator.water import measure, true_water
+
+NOTICE = "SIMULATED.txt"
+"""Marks a data set as simulated, so that a model's card can say so."""
+
+_SCENARIO = "inclusion_2000_exclusion_4000"
+_INCLUSION_M = 2000
+_FIRST_DAY_S = int(datetime(2017, 6, 24, tzinfo=UTC).timestamp())
+_DAYS = 133
+_SECONDS_AN_ENCOUNTER = 5
+_ENCOUNTERS_A_VESSEL = 2
+_SPLITS = ("train", "validation", "test", *["train"] * 7)
+
+Cells = dict[str, object]
+
+
+def write_data_set(folder: Path, clips: int, seed: int) -> Iterator[None]:
+    """Write `clips` one-second clips, yielding after each. A vessel is in one split only."""
+    tables: dict[str, list[Cells]] = {split: [] for split in _SPLITS}
+    for index, (split, cells, samples) in zip(range(clips), _clips(seed), strict=False):
+        path = folder / _SCENARIO / split / "audio" / str(cells["label"]) / f"{index}.wav"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(path, samples, RATE_HZ, "PCM_24")
+        tables[split].append({**cells, "file_index": index})
+        yield
+    for split, rows in tables.items():
+        if rows:
+            _write_metadata(folder / _SCENARIO / split / "metadata.csv", rows)
+    (folder / NOTICE).write_text(f"fathomline simulate --clips {clips} --seed {seed}\n")
+
+
+def _clips(seed: int) -> Iterator[tuple[str, Cells, Samples]]:
+    rng = np.random.default_rng([seed, 2])
+    for turn in count():
+        fleet = [None if label == BACKGROUND else draw_vessel(label, rng) for label in LABELS]
+        for vessel in fleet * _ENCOUNTERS_A_VESSEL:
+            unix_s = _FIRST_DAY_S + int(rng.integers(_DAYS * 86_400))
+            encounter = Encounter.draw(vessel, unix_s, rng)
+            first = unix_s
+            if transit := encounter.transit:
+                inside_m = np.sqrt(_INCLUSION_M**2 - transit.closest_m**2)
+                first += round(rng.uniform(-1, 1) * inside_m / (transit.speed_kn * KNOT_M_S))
+            readings = measure(true_water(unix_s, seed), rng)
+            for second in range(_SECONDS_AN_ENCOUNTER):
+                cells: Cells = {
+                    "label": encounter.label,
+                    "sample_rate": RATE_HZ,
+                    "sub_init": second,
+                    "file_index": None,
+                    "duration_sec": 1.0,
+                    "class_code": float(vessel.design.ais_type if vessel else 0),
+                    "date": f"{utc(unix_s):%Y%m%d}",
+                    "MMSI": vessel.mmsi if vessel else 0,
+                    **{name: round(readings[key], 6) for key, name in CTD_COLUMNS.items()},
+                }
+                yield _SPLITS[turn % len(_SPLITS)], cells, encounter.sound(first + second)
+
+
+def _write_metadata(path: Path, rows: list[Cells]) -> None:
+    for name in CTD_COLUMNS.values():
+        values = np.array([row[name] for row in rows])
+        scaled = (values - values.min()) / (np.ptp(values) or 1)
+        for row, value in zip(rows, scaled.tolist(), strict=True):
+            row[f"{name}_norm"] = round(value, 6)
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["", *rows[0]])
+        writer.writerows([number, *row.values()] for number, row in enumerate(rows))

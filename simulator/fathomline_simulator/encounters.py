@@ -1,0 +1,131 @@
+"""One vessel passing the hydrophone, or none, and the sound that the hydrophone records."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from fathomline.clips import Samples
+from fathomline_simulator.ambient import Ambient
+from fathomline_simulator.propagation import FREQUENCY_HZ, strait
+from fathomline_simulator.ships import BACKGROUND, Floats, Vessel
+
+RATE_HZ = 32_000
+FULL_SCALE_UPA = 10 ** (180 / 20)
+KNOT_M_S = 1852 / 3600
+
+_SOUND_M_S = 1485
+_BINS_HZ = fft.rfftfreq(2 * RATE_HZ, 1 / RATE_HZ)
+_WINDOW = np.sin(np.pi * (np.arange(2 * RATE_HZ) + 0.5) / (2 * RATE_HZ)).astype(np.float32)
+_COARSE_S = np.arange(200) / 200
+_FINE_S = np.arange(RATE_HZ // 200) / RATE_HZ
+_BLADE_HARMONICS = np.array([1, 0.4, 0.2])
+
+
+@dataclass(frozen=True)
+class Transit:
+    """A straight course at a steady speed."""
+
+    vessel: Vessel
+    speed_kn: float
+    course_deg: float
+    closest_m: float
+    """Positive with the hydrophone to port."""
+    closest_s: float
+
+    @classmethod
+    def draw(cls, vessel: Vessel, closest_s: float, rng: np.random.Generator) -> Self:
+        return cls(
+            vessel,
+            speed_kn=vessel.service_kn * rng.uniform(0.85, 1.1),
+            course_deg=(rng.choice([130, 310]) + rng.normal(0, 10)) % 360,
+            closest_m=rng.uniform(300, 1500) * rng.choice([-1, 1]),
+            closest_s=closest_s,
+        )
+
+    def east_north_m(self, second: float) -> tuple[float, float]:
+        along_m = self.speed_kn * KNOT_M_S * (second - self.closest_s)
+        sin, cos = np.sin(np.radians(self.course_deg)), np.cos(np.radians(self.course_deg))
+        return along_m * sin + self.closest_m * cos, along_m * cos - self.closest_m * sin
+
+    def range_m(self, second: float) -> float:
+        return float(np.hypot(*self.east_north_m(second)))
+
+
+@dataclass
+class Encounter:
+    """Any second can be made on its own, and consecutive seconds join without a seam."""
+
+    transit: Transit | None
+    ambient: Ambient
+    seed: int
+    _frames: dict[int, tuple[Samples, Floats]] = field(default_factory=dict)
+
+    @classmethod
+    def draw(cls, vessel: Vessel | None, closest_s: float, rng: np.random.Generator) -> Self:
+        transit = Transit.draw(vessel, closest_s, rng) if vessel else None
+        return cls(transit, Ambient.draw(rng), int(rng.integers(2**62)))
+
+    @property
+    def label(self) -> str:
+        return self.transit.vessel.label if self.transit else BACKGROUND
+
+    def sound(self, second: int) -> Samples:
+        """One second at `RATE_HZ`, as fractions of full scale."""
+        self._frames = {n: self._frames.get(n) or self._frame(n) for n in (second, second + 1)}
+        (fading, gain_before), (rising, gain_after) = self._frames.values()
+        ambient, cavitation = fading[:, RATE_HZ:] + rising[:, :RATE_HZ]
+        pressure_upa = ambient
+        if self.transit:
+            lines, envelope = self._machinery(self.transit, second, gain_before, gain_after)
+            pressure_upa = ambient + cavitation * envelope + lines
+        samples: Samples = (pressure_upa / FULL_SCALE_UPA).astype(np.float32)
+        return samples
+
+    def _frame(self, second: int) -> tuple[Samples, Floats]:
+        """Two tapered seconds of ambient and ship noise around `second`, and the gain there."""
+        gain = ship = np.zeros_like(FREQUENCY_HZ)
+        if transit := self.transit:
+            gain = strait().gain(transit.vessel.source_depth_m, transit.range_m(second))
+            ship = gain * 10 ** (transit.vessel.broadband_db(FREQUENCY_HZ, transit.speed_kn) / 10)
+        # An inverse FFT of N bins with variance S·rate·N/2 has the one-sided density S.
+        amplitudes = np.sqrt(np.array([self.ambient.density(FREQUENCY_HZ), ship]) / 2) * RATE_HZ
+        shape = np.array([np.interp(_BINS_HZ, FREQUENCY_HZ, a, left=0) for a in amplitudes], "f4")
+        rng = np.random.default_rng([self.seed, second])
+        white = rng.standard_normal((2, 2 * len(_BINS_HZ)), np.float32).view(np.complex64)
+        return fft.irfft(white * shape) * _WINDOW, gain
+
+    def _machinery(
+        self, transit: Transit, second: int, gain_before: Floats, gain_after: Floats
+    ) -> tuple[Floats, Floats]:
+        """The lines in µPa, and the envelope that the propeller puts on its cavitation."""
+        vessel = transit.vessel
+        sent_s, next_s = (
+            n - transit.closest_s - transit.range_m(n) / _SOUND_M_S for n in (second, second + 1)
+        )
+        line_hz, level_db = vessel.lines(transit.speed_kn)
+        phases = np.exp(2j * np.pi * np.random.default_rng(self.seed).random(len(line_hz)))
+        before, after = (
+            phases * np.sqrt(2 * 10 ** (level_db / 10) * np.interp(line_hz, FREQUENCY_HZ, gain))
+            for gain in (gain_before, gain_after)
+        )
+        lines = _tones(line_hz, before + np.outer(_COARSE_S, after - before), sent_s, next_s)
+        blade_hz = vessel.blade_rate_hz(transit.speed_kn)
+        beats_hz = np.append(blade_hz * np.arange(1, 4), blade_hz / vessel.blades)
+        depths = vessel.modulation * np.append(_BLADE_HARMONICS, 0.3).astype(complex)
+        return lines, 1 + _tones(beats_hz, depths, sent_s, next_s)
+
+
+def _tones(
+    frequency_hz: Floats, amplitude: NDArray[np.complex128], start_s: float, end_s: float
+) -> Floats:
+    """A second of the sum of tones, while the source's own time runs from `start_s` to `end_s`.
+
+    exp(iω(a + b)) = exp(iωa)·exp(iωb) makes the sum one small matrix product.
+    """
+    omega, doppler = 2j * np.pi * frequency_hz, end_s - start_s
+    coarse = amplitude * np.exp(np.outer(start_s + doppler * _COARSE_S, omega))
+    total: Floats = (coarse @ np.exp(np.outer(omega, doppler * _FINE_S))).real.ravel()
+    return total
