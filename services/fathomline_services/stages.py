@@ -10,6 +10,7 @@ STAGES = {
             "fathomline_services.ingest.stage:Ingest",
             takes=("raw.audio", "raw.vector", "raw.ctd", "raw.range"),
             keyed=True,
+            batch=32,
         ),
         StageSpec("classifier", "fathomline_services.classifier.stage:Classifier", takes=("clip",)),
         StageSpec(

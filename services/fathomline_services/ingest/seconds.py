@@ -1,0 +1,85 @@
+"""Cuts blocks of any length into whole seconds, and never across a gap."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Self
+
+import numpy as np
+
+from fathomline.clips import Samples
+from fathomline.messages.arrays import Float32
+from fathomline.messages.base import Clock, Record, Time
+from fathomline.messages.raw import MAX_JITTER_S, AudioBlock, SampleBlock
+
+
+@dataclass(frozen=True)
+class Second:
+    time: datetime
+    clock: Clock
+    rate_hz: int
+    samples: Samples
+    """The second, with as much of its margin on each side as the stream has."""
+    lead: int
+    file: str | None
+
+
+class Cutter(Record):
+    """The uncut end of one unbroken stretch of samples."""
+
+    time: Time
+    """Of the next second."""
+    clock: Clock
+    rate_hz: int
+    samples: Float32
+    lead: int = 0
+    """Frames of margin that `samples` holds before the next second."""
+    file: str | None = None
+    ended: bool = False
+
+    @classmethod
+    def starting_at(cls, block: SampleBlock) -> Self:
+        return cls(
+            time=block.time, clock=block.clock, rate_hz=block.rate_hz, samples=block.samples[:0]
+        )
+
+    @property
+    def end(self) -> datetime:
+        return self.time + timedelta(seconds=(len(self.samples) - self.lead) / self.rate_hz)
+
+    def gap_s(self, block: SampleBlock) -> float:
+        """Negative for an overlap, and zero where the block follows on."""
+        gap_s = (block.time - self.end).total_seconds()
+        return gap_s if abs(gap_s) > MAX_JITTER_S else 0
+
+    def continues_with(self, block: SampleBlock) -> bool:
+        own = (self.rate_hz, self.clock, self.samples.shape[1:])
+        alike = own == (block.rate_hz, block.clock, block.samples.shape[1:])
+        return alike and not self.ended and not self.gap_s(block)
+
+    def add(self, block: SampleBlock, margin: int) -> Iterator[Second]:
+        """The seconds that this block completes. Each waits for `margin` frames after it."""
+        file = block.file if isinstance(block, AudioBlock) else None
+        self.samples = np.concatenate([self.samples, block.samples])
+        self.ended = block.last
+        while True:
+            waiting = len(self.samples) - self.lead
+            if waiting <= len(block.samples):  # the next second starts in this block
+                self.file = file
+            if waiting < self.rate_hz + (0 if self.ended else margin):
+                return
+            yield self._cut(margin)
+
+    def finish(self, margin: int) -> Iterator[Second]:
+        """The seconds that were waiting for a margin which will not come."""
+        while len(self.samples) - self.lead >= self.rate_hz:
+            yield self._cut(margin)
+
+    def _cut(self, margin: int) -> Second:
+        end = self.lead + self.rate_hz
+        window = self.samples[: end + margin]
+        second = Second(self.time, self.clock, self.rate_hz, window, self.lead, self.file)
+        self.time += timedelta(seconds=1)
+        self.lead = min(margin, end)
+        self.samples = self.samples[end - self.lead :]
+        return second
