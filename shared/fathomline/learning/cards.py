@@ -53,12 +53,6 @@ class Card(BaseModel):
             ) from error
 
 
-def require_unused(folder: Path) -> None:
-    """Refuse before the work starts, so that nothing a user made earlier is replaced."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} already exists. Name a new or empty folder.")
-
-
 def save_model(folder: Path, card: Card, network: "nn.Module") -> None:
     """Write the weights, then the card, so that a folder with a card is whole."""
     from safetensors.torch import save

@@ -1,0 +1,24 @@
+"""The classifier as a stage."""
+
+from collections.abc import Sequence
+
+from fathomline.learning.devices import claim_device
+from fathomline.messages import Clip, VesselResult
+from fathomline.settings import Settings
+from fathomline.stage import Stage
+from fathomline_services.classifier.model import VesselModel
+from fathomline_services.weights import shipped
+
+
+class Classifier(Stage[Clip, VesselResult]):
+    def __init__(self, settings: Settings) -> None:
+        device = claim_device(settings.classifier)
+        self.device = str(device)
+        self._model = VesselModel.load(settings.classifier.model or shipped("vessel"), device)
+
+    def process(self, clips: Sequence[Clip]) -> list[VesselResult]:
+        verdicts = self._model.classify([clip.samples for clip in clips])
+        return [
+            VesselResult.of(clip, **vars(verdict), model=self._model.card.name, file=clip.file)
+            for clip, verdict in zip(clips, verdicts, strict=True)
+        ]

@@ -1,0 +1,33 @@
+"""A data set's rows as training examples. Sound is read as needed, so memory stays flat."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset
+
+from fathomline.readers.vtuad import Row
+
+
+@dataclass
+class Examples(Dataset[tuple[Tensor, ...]]):
+    """Each is a row's clip, then what `describe` says of the row."""
+
+    rows: Sequence[Row]
+    describe: Callable[[Row], tuple[Tensor, ...]]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: int) -> tuple[Tensor, ...]:
+        row = self.rows[index]
+        return torch.from_numpy(row.clip()), *self.describe(row)
+
+    def sample(self, most: int) -> "Examples":
+        picks = torch.randperm(len(self.rows))[:most].tolist()
+        return Examples([self.rows[pick] for pick in picks], self.describe)
+
+    def batches(self, device: torch.device) -> Iterator[list[Tensor]]:
+        for tensors in DataLoader(self, batch_size=64):
+            yield [tensor.to(device) for tensor in tensors]
