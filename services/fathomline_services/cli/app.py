@@ -6,6 +6,7 @@ import sys
 from cyclopts import App, Parameter
 
 from fathomline.errors import InputError
+from fathomline_services.cli import observatory, process, training
 
 app = App(
     name="fathomline",
@@ -14,6 +15,12 @@ app = App(
 )
 train = App(name="train", help="Train a model.")
 app.command(train)
+app.command(training.simulate)
+app.command(process.process)
+for command in (observatory.up, observatory.serve, observatory.listen, observatory.status):
+    app.command(command)
+train.command(training.vessel)
+train.command(training.seawater)
 
 
 def main() -> None:

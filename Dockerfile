@@ -1,0 +1,25 @@
+FROM python:3.11-slim
+
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
+WORKDIR /build
+
+# Where torch comes from. If this is empty or out of reach it comes from PyPI, as the CUDA build.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+COPY requirements/torch.txt .
+RUN { [ -n "$TORCH_INDEX" ] && pip install --retries 1 --timeout 20 --index-url "$TORCH_INDEX" -r torch.txt; } \
+    || pip install -r torch.txt
+COPY requirements/run.txt .
+RUN pip install -r run.txt
+
+COPY . .
+RUN pip install --no-deps . \
+    && useradd --uid 10001 --create-home fathomline \
+    && install --directory --owner fathomline /observatory/.fathomline
+
+USER fathomline
+ENV NUMBA_CACHE_DIR=/home/fathomline/numba FATHOMLINE_ALIVE_FILE=/tmp/alive
+# Compiles the mode solver once, so that the services do not each do so as they start.
+RUN fathomline modes shared/fathomline/settings/shelf.env >/dev/null
+WORKDIR /observatory
+ENTRYPOINT ["fathomline"]
+CMD ["up"]
