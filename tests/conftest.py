@@ -15,3 +15,13 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs the real recordings and reference solutions in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def data_set(tmp_path_factory):
+    """400 simulated clips in VTUAD's layout, from a seed that no shipped model has heard."""
+    from observatory import run
+
+    folder = tmp_path_factory.mktemp("data") / "simulated"
+    assert run("simulate", folder, "--clips", 400, "--seed", 77).returncode == 0
+    return folder

@@ -29,9 +29,8 @@ def live(
     strait_from = max(now - BACK_DATED_S, accepted["strait"].get("hydrophone", 0) + 1)
     shelf_from = max(opening, accepted["shelf"].get("vector-sensor", 0) + 1)
     first = min(strait_from, shelf_from)
-    structlog.get_logger().info(
-        "simulated data: back-dated at full speed first, then live", since=iso(utc(first))
-    )
+    notice = "simulated data: back-dated at full speed first, then live"
+    structlog.get_logger().info(notice, since=iso(utc(first)))
     batch: list[Block] = []
     for second in count(first):
         if second >= strait_from:

@@ -7,7 +7,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import msgpack
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, PlainSerializer, StringConstraints
 
-StationName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+STATION_NAME = r"^[A-Za-z0-9_-]{1,64}$"
+StationName = Annotated[str, StringConstraints(pattern=STATION_NAME)]
 Clock = Literal["utc", "relative", "made_up"]
 
 

@@ -44,7 +44,10 @@ class CtdRecord:
     """Rows and cells that could not be read. The rest are kept."""
 
     def __post_init__(self) -> None:
-        self.unix_s, rows = np.unique(self.unix_s, return_index=True)
+        """Sort by time. Of rows that share one, as when sensors are swapped, keep the fullest."""
+        by_gaps = np.isnan(list(self.readings.values())).sum(0).argsort(kind="stable")
+        self.unix_s, firsts = np.unique(self.unix_s[by_gaps], return_index=True)
+        rows = by_gaps[firsts]
         self.readings = {quantity: column[rows] for quantity, column in self.readings.items()}
 
 

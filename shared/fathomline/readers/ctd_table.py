@@ -32,9 +32,13 @@ def read_ctd_table(
         "a time and a temperature, salinity, conductivity, pressure or sound speed",
     )
     time_columns = _time_columns(table.headings)
-    if any(re.search("utc|gmt", table.headings[column], re.I) for column in time_columns):
-        zone = UTC
     rows = list(table.rows())
+    headings = table.headings
+    if rows and not any(re.match(r"\W*\d\d|\W*\d\W", cell) for cell in rows[0][1]):
+        _, units = rows.pop(0)
+        headings = [f"{name} {unit}" for name, unit in zip(headings, units, strict=False)]
+    if any(re.search("utc|gmt", headings[column], re.I) for column in time_columns):
+        zone = UTC
     stamps = [" ".join(cells[column] for column in time_columns).strip() for _, cells in rows]
     order = order or date_order_of(stamps)
 
@@ -50,7 +54,7 @@ def read_ctd_table(
             problems.append(f"{path}, line {line}: {error}")
 
     readings = {}
-    for quantity, (column, unit, flag) in _value_columns(table.headings).items():
+    for quantity, (column, unit, flag) in _value_columns(headings).items():
         values = np.array(_numbers(table, dated, column, problems))
         if flag is not None:
             values[[code in _BAD_FLAGS for code in _numbers(table, dated, flag, problems)]] = np.nan

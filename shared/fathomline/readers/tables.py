@@ -47,7 +47,7 @@ def open_table(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
         for separator in _SEPARATORS:
             text = [line.lstrip("#")[: csv.field_size_limit()]]
             cells = next(csv.reader(text, delimiter=separator, skipinitialspace=True), [])
-            headings = [cell.strip() for cell in cells]
+            headings = [cell.strip(' \t#"') for cell in cells]
             # Prose above the data can look like headings, so the last match wins.
             if is_header(headings):
                 found = Table(path, headings, separator, number)

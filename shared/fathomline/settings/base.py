@@ -24,7 +24,7 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _knows_every_key(cls, table: Any) -> Any:
-        for key in table if isinstance(table, dict) else ():
+        for key, value in table.items() if isinstance(table, dict) else ():
             if key not in cls.model_fields:
                 close = get_close_matches(key.lower(), cls.model_fields, n=1)
                 advice = (
@@ -33,6 +33,9 @@ class Section(BaseModel):
                     else f"The settings here are {', '.join(cls.model_fields)}."
                 )
                 raise PydanticCustomError(
-                    "unknown_key", "no such setting. {advice}", {"key": key, "advice": advice}
+                    "bad_key", "no such setting. {advice}", {"key": key, "advice": advice}
                 )
+            if isinstance(value, bool) and cls.model_fields[key].annotation is not bool:
+                text = f"{str(value).lower()} is not a number or a name"
+                raise PydanticCustomError("bad_key", "{text}", {"key": key, "text": text})
         return table

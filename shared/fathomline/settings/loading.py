@@ -40,7 +40,7 @@ def _read(path: Path) -> Settings:
 def _describe(problem: ErrorDetails) -> str:
     where = [str(part) for part in problem["loc"]]
     text = problem["msg"].removeprefix("Value error, ")
-    if problem["type"] == "unknown_key":
+    if problem["type"] == "bad_key":
         where.append(problem["ctx"]["key"])
     elif problem["type"] in ("float_parsing", "int_parsing"):
         text = f"{problem['input']!r} is not a number. Give it bare, in the unit of the key's name."

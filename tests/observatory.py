@@ -1,0 +1,86 @@
+"""Runs the real commands and processes, on ports of their own."""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+
+import psutil
+
+from fathomline.bus import reader
+from fathomline.settings import load_settings
+
+FATHOMLINE = [sys.executable, "-m", "fathomline_services.cli"]
+PATIENCE_S = 180
+
+
+def run(*arguments):
+    command = [*FATHOMLINE, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S)
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.1)
+    return found
+
+
+def write_config(folder, rest="", hub=""):
+    with ExitStack() as stack:
+        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
+        work, results, history = (listener.getsockname()[1] for listener in sockets)
+    path = folder / "observatory.toml"
+    ports = f"work_port = {work}\nresults_port = {results}\nhistory_port = {history}"
+    path.write_text(f"[hub]\n{ports}\n{hub}\n{rest}")
+    return path
+
+
+class Running:
+    """`fathomline up`, or `fathomline serve NAME`, with a reader that has missed nothing."""
+
+    def __init__(self, config, *command, topics=("result", "fault", "truth")):
+        self.hub = load_settings(config).hub
+        self.output = config.with_name("output.txt")
+        options = ["--config", str(config), "--state", str(config.with_name("state"))]
+        with self.output.open("w") as output:
+            self.process = subprocess.Popen([*FATHOMLINE, *command, *options], stdout=output)
+        self._pages = reader.pages(self.hub, topics, after=0)
+        self.messages = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self._pages.close()
+        self.process.send_signal(signal.SIGINT)
+        self.process.wait(PATIENCE_S)
+
+    def read_until(self, condition):
+        deadline = time.monotonic() + PATIENCE_S
+        while not condition():
+            assert self.process.poll() is None, "it stopped by itself"
+            assert time.monotonic() < deadline, "gave up waiting"
+            self.messages += next(self._pages)
+
+    def of_kind(self, kind):
+        return [message for message in self.messages if message.kind == kind]
+
+    def services(self):
+        children = psutil.Process(self.process.pid).children()
+        return {
+            command[command.index("serve") + 1]: child
+            for child in children
+            if "serve" in (command := child.cmdline())
+        }
+
+    def status(self):
+        return {stage.stage: stage for stage in reader.status(self.hub).stages}

@@ -1,0 +1,98 @@
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+
+from fathomline.errors import InputError
+from fathomline.readers.cnv import read_cnv
+from fathomline.readers.ctd_table import read_ctd_table
+
+NOON_S = datetime(2024, 3, 14, 12, tzinfo=UTC).timestamp()
+
+
+def table(tmp_path, text, **options):
+    path = tmp_path / "ctd.csv"
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_ctd_table(path, **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,temperature_c,conductivity_s_m\n2024-03-14T12:00:00Z,9.5,3.3\n",
+        "\ufeffTIME;Temp (°C);Cond (mS/cm)\r\n14.03.2024 12:00;9,5;33\r\n;;\r\n",
+        "Mooring 4\n\nDate\tTime\tTemperature [degF]\tConductivity [uS/cm]\n"
+        "3/14/2024\t12:00:00 PM\t49.1\t33000\n",
+        'Timestamp,Water temperature,Conductivity (S/m)\n"Mar 14, 2024 05:00 -0700",9.5,3.3\n',
+        "Date/Time,Temp °C,Cond S/m\n45365.5,9.5,3.3\n".encode("cp1252"),
+        "time,temperature,conductivity\nUTC,degF,mS/cm\n2024-03-14 12:00,49.1,33\n",
+        "time,temperature,conductivity (S/m)\n1710417600,9.5,3.3\n",
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
+    record = table(tmp_path, text)
+    assert record.problems == []
+    assert record.unix_s.tolist() == [NOON_S]
+    assert record.readings["temperature_c"] == pytest.approx([9.5])
+    assert record.readings["conductivity_s_m"] == pytest.approx([3.3])
+
+
+def test_onc_flags_make_missing_values(tmp_path):
+    rows = "".join(f"2024-03-14T12:0{flag}:00.000Z, 9.5, {flag}, 60\n" for flag in range(10))
+    header = '#"Time UTC (yyyy)", "Temperature (C)", "Temperature QC Flag" , "Temperature Count"'
+    record = table(tmp_path, f"## BEGIN\n{header}\n## END\n{rows}", zone=ZoneInfo("Asia/Tokyo"))
+    assert np.isnan(record.readings["temperature_c"]).nonzero()[0].tolist() == [3, 4, 6, 9]
+    assert record.unix_s[0] == NOON_S
+
+
+def test_an_ambiguous_date_names_the_setting_that_settles_it(tmp_path):
+    text = "time,temp\n01/02/2024 12:00,9.5\n"
+    assert "line 2" in table(tmp_path, text).problems[0]
+    assert "date_order" in table(tmp_path, text).problems[0]
+    settled = table(tmp_path, text, order="dmy")
+    assert datetime.fromtimestamp(settled.unix_s[0], UTC).month == 2
+
+
+def test_a_bad_cell_costs_only_itself(tmp_path):
+    record = table(tmp_path, "time,temp,sal\n2024-03-14 12:00,warm,30\n2024-03-14 13:00,9,31\n")
+    assert record.problems == [f"{tmp_path / 'ctd.csv'}, line 2: 'warm' is not a number"]
+    assert record.readings["salinity_psu"].tolist() == [30, 31]
+
+
+@pytest.mark.parametrize(
+    ("heading", "says"), [("Pressure (ft)", "not a known pressure unit"), ("Cond", "has no unit")]
+)
+def test_a_unit_is_never_guessed(tmp_path, heading, says):
+    with pytest.raises(InputError, match=f"line 1: .*{says}"):
+        table(tmp_path, f"time,{heading}\n2024-03-14,3\n")
+
+
+def test_a_cnv_file_comes_out_in_standard_units(tmp_path):
+    path = tmp_path / "cast.cnv"
+    path.write_bytes(
+        "* Ship: ENDEAVOUR\n*\n\n** Operator: Søren\n"
+        "# name 0 = t068C: Temperature [IPTS-68, deg C]\n"
+        "# name 1 = c0mS/cm: Conductivity [mS/cm]\n"
+        "# name 2 = prDE: Pressure, Digiquartz [psi]\n"
+        "# name 3 = svCM: Sound Velocity [Chen-Millero, m/s]\n"
+        "# name 4 = timeJ: Julian Days\n"
+        "# start_time = Dec 31 2023 12:00:00\n# bad_flag = -9.990e-29\n*END*\n"
+        "    10.002433.00000000100.0000000    1490.10 365.500000\n"
+        " -9.990e-29  33.000000    100.000    1490.10   1.250000\n".encode("latin-1")
+    )
+    record = read_cnv(path)
+    times = [f"{datetime.fromtimestamp(time, UTC):%F %H}" for time in record.unix_s]
+    assert times == ["2023-12-31 12", "2024-01-01 06"]
+    assert record.readings["temperature_c"] == pytest.approx([10, np.nan], nan_ok=True)
+    assert record.readings["conductivity_s_m"] == pytest.approx([3.3, 3.3])
+    assert record.readings["pressure_dbar"] == pytest.approx([68.9476] * 2)
+    assert record.readings["sound_speed_m_s"] == pytest.approx([1490.1] * 2)
+
+
+def test_the_real_files_hold_what_their_headers_count(shared_data):
+    onc = read_ctd_table(shared_data / "ctd/georgia/Temperature_Hourly_2016.csv")
+    assert np.isfinite(onc.readings["temperature_c"]).sum() == 7329
+    for path in (shared_data / "ctd/seabird").glob("*.cnv"):
+        record = read_cnv(path)
+        assert f"# nvalues = {len(record.unix_s)}" in path.read_text("latin-1")

@@ -1,0 +1,100 @@
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+import soundfile
+
+from fathomline.messages.base import iso
+from fathomline.readers.audio import Recording
+from fathomline.readers.folder import StationFiles
+from fathomline.readers.times import time_in_name
+from fathomline.settings import StationSettings
+from samples import tone
+
+SOUND = tone(100, 3, 8000)
+
+
+def messages(*paths, accepted=None):
+    return list(StationFiles("a", StationSettings(), accepted or {}).messages(paths))
+
+
+@pytest.mark.parametrize(
+    ("name", "time"),
+    [
+        ("ICLISTENAF2523_20170701T000105.178Z", "2017-07-01T00:01:05.178000Z"),
+        ("7181.230501123000", "2023-05-01T12:30:00Z"),
+        ("67416073.210610033655", "2021-06-10T03:36:55Z"),
+        ("MARS_20220902_000000", "2022-09-02T00:00:00Z"),
+        ("channelA_2021-10-11_13-11-09", "2021-10-11T13:11:09Z"),
+        ("sg639_MHI_Apr2023_230411-221029.038", "2023-04-11T22:10:29.038000Z"),
+        ("WISPR_230504_195202", "2023-05-04T19:52:02Z"),
+        ("site_20240314T120000+0200", "2024-03-14T10:00:00Z"),
+    ],
+)
+def test_times_in_names(name, time):
+    assert iso(time_in_name(name, None)) == time
+
+
+def test_a_zone_applies_only_to_names_that_state_none():
+    zone = ZoneInfo("America/Vancouver")
+    assert iso(time_in_name("a_20240701_120000", zone)) == "2024-07-01T19:00:00Z"
+    assert iso(time_in_name("a_20240701T120000Z", zone)) == "2024-07-01T12:00:00Z"
+    with pytest.raises(ValueError, match="ambiguous"):
+        time_in_name("a_20241103_013000", zone)
+
+
+@pytest.mark.parametrize(
+    ("format", "subtype"),
+    [("WAV", "PCM_16"), ("WAV", "FLOAT"), ("WAVEX", "PCM_24"), ("RF64", "PCM_32"), ("FLAC", None)],
+)
+def test_every_encoding_gives_the_same_samples(tmp_path, format, subtype):
+    soundfile.write(tmp_path / "a.wav", SOUND, 8000, subtype, format=format)
+    recording = Recording.inspect(tmp_path / "a.wav")
+    assert recording.problem is None
+    assert np.concatenate(list(recording.blocks(5000))) == pytest.approx(SOUND, abs=1e-4)
+
+
+@pytest.mark.parametrize("stated", [0, 1000, 0xFFFFFFFF])
+def test_a_wrong_data_size_loses_no_sample(tmp_path, stated):
+    path = tmp_path / "a.wav"
+    soundfile.write(path, SOUND, 8000, "PCM_24")
+    data = path.read_bytes()
+    size_at = data.index(b"data") + 4
+    path.write_bytes(data[:size_at] + stated.to_bytes(4, "little") + data[size_at + 4 :])
+    fault, block = messages(path)
+    assert "header" in fault.cause
+    assert block.samples == pytest.approx(SOUND, abs=1e-6)
+
+
+def test_metadata_after_the_samples_is_not_sound(tmp_path):
+    path = tmp_path / "a.wav"
+    soundfile.write(path, SOUND, 8000)
+    path.write_bytes(path.read_bytes() + b"LIST\x04\0\0\0INFO")
+    (block,) = messages(path)
+    assert len(block.samples) == len(SOUND)
+
+
+def test_bad_files_are_named_and_the_rest_are_read(tmp_path):
+    soundfile.write(tmp_path / "a_20240101_000000.wav", SOUND, 8000)
+    soundfile.write(tmp_path / "a_20240101_000000.flac", SOUND, 8000)
+    soundfile.write(tmp_path / "empty.wav", [], 8000)
+    (tmp_path / "broken.flac").write_bytes(b"fLaC and nothing")
+    (tmp_path / "notes.csv").write_text("a,b\n1,2\n")
+    *faults, block = messages(tmp_path, tmp_path / "absent.wav")
+    assert len(block.samples) == len(SOUND)
+    names = ["broken.flac", "empty.wav", "notes.csv", "absent.wav"]
+    assert [name in fault.cause for name, fault in zip(names, faults, strict=True)] == [True] * 4
+
+
+def test_only_the_end_of_an_unbroken_stretch_is_last(tmp_path):
+    for second in ("00", "03", "10"):
+        soundfile.write(tmp_path / f"a_20240101_0000{second}.wav", SOUND, 8000)
+    assert [block.last for block in messages(tmp_path)] == [False, True, True]
+
+
+def test_a_sender_carries_on_from_its_last_accepted_block(tmp_path):
+    soundfile.write(tmp_path / "a_20240101_000000.wav", tone(100, 25, 8000), 8000)
+    first, *rest = messages(tmp_path)
+    again = messages(tmp_path, accepted={first.stream: first.position})
+    assert len(rest) == 2
+    assert [block.pack() for block in again] == [block.pack() for block in rest]

@@ -1,0 +1,37 @@
+"""Small messages for tests to build on."""
+
+import numpy as np
+
+from fathomline.messages import AudioBlock, CtdBlock
+from fathomline.messages.base import utc
+
+START_S = 1_500_000_000
+
+
+def audio(samples, at_s=0.0, rate_hz=16_000, station="a", **fields):
+    return AudioBlock(
+        station=station,
+        stream="sound",
+        position=round(at_s * 1e6),
+        time=utc(START_S + at_s),
+        rate_hz=rate_hz,
+        samples=samples,
+        **fields,
+    )
+
+
+def ctd(at_s, interval_s=1.0, **readings):
+    unix_s = START_S + np.array(at_s, float)
+    return CtdBlock(
+        station="a",
+        stream="ctd",
+        position=int(unix_s[-1]),
+        time=utc(unix_s[0]),
+        unix_s=unix_s,
+        readings={name: np.array(values, float) for name, values in readings.items()},
+        interval_s=interval_s,
+    )
+
+
+def tone(frequency_hz, seconds, rate_hz, amplitude=0.1):
+    return amplitude * np.sin(2 * np.pi * frequency_hz * np.arange(seconds * rate_hz) / rate_hz)

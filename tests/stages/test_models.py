@@ -1,0 +1,108 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+from fathomline.errors import InputError
+from fathomline.readers.folder import StationFiles
+from fathomline.readers.vtuad import read_data_set
+from fathomline.settings import Settings, StationSettings
+from fathomline_services.classifier.model import VesselModel
+from fathomline_services.classifier.stage import Classifier
+from fathomline_services.weights import shipped
+from fathomline_services.workflows.process import Chain
+from samples import audio, ctd, tone
+
+
+@pytest.fixture(scope="module")
+def model():
+    return VesselModel.load(shipped("vessel"), torch.device("cpu"))
+
+
+@pytest.fixture(scope="module")
+def rows(data_set):
+    return read_data_set(data_set).rows
+
+
+def test_unseen_simulated_vessels_are_mostly_named(model, rows):
+    verdicts = model.classify([row.clip() for row in rows])
+    right = [v.label == r.label for v, r in zip(verdicts, rows, strict=True) if not v.reason]
+    assert len(right) > 0.9 * len(rows)
+    assert np.mean(right) > 0.75
+
+
+def test_a_verdict_depends_on_neither_gain_nor_batch(model, rows):
+    clips = [row.clip() for row in rows[::20]]
+    for clip, together in zip(clips, model.classify(clips), strict=True):
+        (alone,) = model.classify([clip * 30])
+        assert alone.probabilities == pytest.approx(together.probabilities, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("sound", "says"),
+    [
+        (np.zeros(16_000), "silent"),
+        (np.full(16_000, np.nan), "not numbers"),
+        (tone(440, 1, 16_000), "unlike"),
+        (np.sign(tone(50, 1, 16_000)), "unlike"),
+        (np.random.default_rng(0).normal(0, 0.1, 16_000), "unlike"),
+        (np.eye(1, 16_000, 5000)[0], "unlike"),
+    ],
+)
+def test_other_sound_is_unknown_with_a_reason(model, sound, says):
+    (verdict,) = model.classify([sound.astype(np.float32)])
+    assert verdict.label == "unknown"
+    assert says in verdict.reason
+    assert set(verdict.probabilities.values()) == {0.2}
+
+
+def test_on_real_ships_the_shipped_model_abstains_or_is_right(shared_data):
+    blocks = list(StationFiles("a", StationSettings(), {}).messages([shared_data / "ships"]))
+    results = [m for m in Chain(Settings()).feed(blocks) if m.kind == "result.vessel"]
+    wrong = [r for r in results if r.label not in ("unknown", r.file.split("_")[0])]
+    assert len(results) == 366
+    assert len(wrong) <= 0.05 * len(results)
+
+
+@pytest.mark.parametrize(("temperature_c", "answers"), [(9.9, True), (27, False)])
+def test_the_network_keeps_to_water_that_it_knows(rows, temperature_c, answers):
+    row = rows[0]
+    stale = ctd([-40 * 86_400], temperature_c=[temperature_c])
+    blocks = [stale, audio(row.read()[0], rate_hz=32_000, last=True)]
+    (result,) = (m for m in Chain(Settings()).feed(blocks) if m.kind == "result.seawater")
+    assert (result.temperature_c is not None) is answers
+    assert bool(result.network) is answers
+
+
+def test_damaged_weights_are_refused(tmp_path):
+    folder = shutil.copytree(shipped("vessel"), tmp_path / "vessel")
+    with (folder / "weights.safetensors").open("ab") as weights:
+        weights.write(b"x")
+    with pytest.raises(InputError, match="not the weights"):
+        Classifier(Settings(classifier={"model": folder}))
+
+
+def test_another_stages_model_is_refused():
+    with pytest.raises(InputError, match="not a card that this stage"):
+        Classifier(Settings(classifier={"model": shipped("seawater")}))
+
+
+def test_asking_for_a_gpu_that_is_not_there_is_a_clear_error():
+    with pytest.raises(InputError, match='device is "cuda:99"'):
+        Classifier(Settings(classifier={"device": "cuda:99"}))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+def test_cuda_gives_the_cpus_results(rows):
+    blocks = [audio(row.read()[0], n, 32_000, last=True) for n, row in enumerate(rows[:20])]
+    on_cpu, on_cuda = (
+        [
+            message.temperature_c.value
+            for message in Chain(Settings(classifier=where, inverter=where)).feed(blocks)
+            if message.kind == "result.seawater" and message.temperature_c
+        ]
+        for where in ({"device": "cpu"}, {"device": "cuda"})
+    )
+    assert on_cpu
+    assert on_cuda == pytest.approx(on_cpu, abs=0.01)

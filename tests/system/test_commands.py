@@ -1,0 +1,99 @@
+import json
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+
+from fathomline.settings import load_settings
+from observatory import json_lines, run, write_config
+
+
+def assert_refused(result, *says):
+    assert result.returncode != 0
+    assert "Traceback" not in result.stderr
+    for words in says:
+        assert words in result.stderr
+
+
+def test_trained_models_go_into_service_with_a_config_line(data_set, tmp_path):
+    cards = {}
+    for model in ("vessel", "seawater"):
+        trained = run("train", model, data_set, "--out", tmp_path / model, "--epochs=2", "--json")
+        cards[model] = json.loads(trained.stdout)
+    assert cards["vessel"]["scores"]["accuracy_when_answered"] > 0.4
+    assert "simulated" in cards["seawater"]["training"]["data"]
+
+    config = write_config(
+        tmp_path, '[classifier]\nmodel = "vessel"\n[inverter]\nmodel = "seawater"'
+    )
+    out = tmp_path / "out"
+    assert (
+        "Seconds of each type" in run("process", data_set, "--config", config, "--out", out).stdout
+    )
+    for model, card in cards.items():
+        results = json_lines((out / f"result.{model}.jsonl").read_text())
+        assert len(results) == 400
+        assert results[0]["model"] == f"{model}-compact-{card['weights_sha256'][:8]}"
+
+
+def test_nothing_a_user_made_is_replaced(tmp_path):
+    (tmp_path / "mine.txt").write_text("mine")
+    assert_refused(run("simulate", tmp_path), "already exists")
+    assert_refused(run("process", tmp_path, "--out", tmp_path), "already exists")
+
+
+def test_a_recording_with_no_time_in_its_name_is_timed_from_its_start(tmp_path):
+    soundfile.write(tmp_path / "boat.flac", np.random.default_rng(0).normal(0, 0.1, 20_000), 8000)
+    (tmp_path / "ctd.csv").write_text("time,temperature\n1970-01-01T00:00:00Z,9\n")
+    lines = json_lines(run("process", tmp_path, "--json").stdout)
+    water = [line for line in lines if line["topic"] == "result.seawater.local"]
+    assert [(line["clock"], line["file"], line["temperature_c"]) for line in water] == [
+        ("relative", "boat.flac", None)
+    ] * 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        (["process", "absent"], "absent: no such file"),
+        (["process", ".", "--station", "a b"], "station"),
+        (["up", "--config", "absent.toml"], "absent.toml"),
+        (["serve", "nobody"], "no service called nobody"),
+        (["listen", "results"], "No topic starts with results"),
+    ],
+)
+def test_a_bad_argument_is_named(arguments, says):
+    assert_refused(run(*arguments), says)
+
+
+def test_status_says_when_no_hub_runs(tmp_path):
+    assert_refused(run("status", "--config", write_config(tmp_path)), "No hub answers")
+
+
+def test_up_stops_when_its_port_is_taken(tmp_path):
+    config = write_config(tmp_path)
+    port = load_settings(config).hub.results_port
+    with socket.create_server(("127.0.0.1", port)):
+        assert_refused(run("up", "--config", config, "--state", tmp_path), f"127.0.0.1:{port}")
+
+
+def test_up_stops_when_a_model_is_missing(tmp_path):
+    config = write_config(tmp_path, '[inverter]\nmodel = "absent"')
+    assert_refused(run("up", "--config", config, "--state", tmp_path), "absent/card.json")
+
+
+def test_only_the_two_networks_stages_import_heavy_libraries():
+    code = """
+import sys
+import fathomline_services.cli.app, fathomline_services.hub.server, fathomline_simulator.live
+from fathomline.settings import load_settings
+from fathomline.stage import Runner
+from fathomline_services.stages import STAGES
+for name in STAGES.keys() - {"classifier", "inverter"}:
+    Runner(STAGES[name], load_settings())
+print(sorted(sys.modules.keys() & {"torch", "funasr", "transformers", "dowhy", "pandas"}))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

@@ -1,0 +1,104 @@
+"""The demo's real processes, checked against what the simulator really did."""
+
+import msgpack
+import numpy as np
+import psutil
+import pytest
+import zmq
+
+from fathomline.bus.link import connect
+from fathomline.messages.base import utc
+from observatory import Running, json_lines, run, wait_for, write_config
+
+KINDS = ["result.vessel", "result.environment", "result.seawater", "result.depth", "result.mfp"]
+
+
+def newest_s(demo, kind):
+    return max((message.time.timestamp() for message in demo.of_kind(kind)), default=0)
+
+
+def caught_up(demo):
+    return newest_s(demo, "result.seawater") > psutil.Process(demo.process.pid).create_time()
+
+
+@pytest.fixture(scope="module")
+def config(tmp_path_factory):
+    return write_config(tmp_path_factory.mktemp("demo"))
+
+
+@pytest.fixture(scope="module")
+def demo(config):
+    with Running(config, "up") as demo:
+        demo.read_until(lambda: caught_up(demo))
+        demo.read_until(lambda: any(r.snapshots == 1500 for r in demo.of_kind("result.depth")))
+        with connect(zmq.SUB, demo.hub.host, demo.hub.results_port) as subscriber:
+            subscriber.subscribe("result.vessel")
+            assert subscriber.poll(60_000)
+            demo.subscribed = subscriber.recv_multipart()
+        wait_for(lambda: all(kind in demo.output.read_text() for kind in KINDS))
+        demo.status_lines = json_lines(run("status", "--json", "--config", config).stdout)
+        demo.children = list(demo.services().values())
+    return demo
+
+
+def paired(demo, result, truth):
+    truths = {message.time: message for message in demo.of_kind(truth)}
+    return [(message, truths[message.time]) for message in demo.of_kind(result)]
+
+
+def test_it_has_no_faults_and_ctrl_c_leaves_no_process(demo):
+    assert demo.of_kind("fault") == []
+    assert len(demo.children) == 8
+    assert demo.process.returncode == 0
+    assert not any(child.is_running() for child in demo.children)
+
+
+def test_a_plain_subscriber_and_status_work(demo):
+    topic, body = demo.subscribed
+    assert topic == b"result.vessel.strait"
+    assert msgpack.unpackb(body).keys() >= {"label", "probabilities", "model", "seq", "offset"}
+    assert [len(line["replicas"]) for line in demo.status_lines] == [1] * 6
+
+
+def test_vessel_types_match_the_truth(demo):
+    # Six or seven encounters, whichever the clock brings, and one ship can fool it throughout.
+    pairs = paired(demo, "result.vessel", "truth.vessel")
+    answered = [(result, truth) for result, truth in pairs if result.label != "unknown"]
+    assert len(answered) > 0.6 * len(pairs) > 800
+    assert np.mean([result.label == truth.label for result, truth in answered]) > 0.45
+
+
+@pytest.mark.parametrize(
+    ("quantity", "rmse"),
+    [("temperature_c", 0.01), ("salinity_psu", 0.01), ("sound_speed_m_s", 0.1)],
+)
+def test_seawater_matches_the_truth_through_the_ctds_outages(demo, quantity, rmse):
+    pairs = [
+        (estimate, getattr(truth, quantity))
+        for result, truth in paired(demo, "result.seawater", "truth.seawater")
+        if (estimate := getattr(result, quantity))
+    ]
+    assert {estimate.basis for estimate, _ in pairs} >= {"measured", "last_reading"}
+    assert np.mean([e.interval[0] <= true <= e.interval[1] for e, true in pairs]) > 0.85
+    read = [(estimate.value - true) ** 2 for estimate, true in pairs if estimate.basis != "network"]
+    assert np.sqrt(np.mean(read)) < rmse
+
+
+def test_a_whole_track_gives_the_sources_depth_and_bearing(demo):
+    pairs = paired(demo, "result.depth", "truth.source")
+    result, truth = next(pair for pair in pairs if pair[0].snapshots == 1500)
+    low, high = result.interval_m
+    assert low - 5 <= truth.depth_m <= high + 5
+    assert (result.bearing_deg - truth.bearing_deg + 180) % 360 - 180 == pytest.approx(0, abs=2)
+
+
+def test_a_second_run_carries_on_from_the_kept_journal(demo, config):
+    stopped = utc(newest_s(demo, "result.seawater"))
+    with Running(config, "up") as again:
+        again.read_until(lambda: caught_up(again))
+        wait_for(lambda: all(kind in again.output.read_text() for kind in KINDS))
+    vessels = again.of_kind("result.vessel")
+    assert again.of_kind("fault") == []
+    assert vessels[-1].time > stopped
+    assert [result.seq for result in vessels] == list(range(1, len(vessels) + 1))
+    assert set(np.diff([result.time.timestamp() for result in vessels])) == {1}
