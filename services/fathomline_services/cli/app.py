@@ -6,7 +6,7 @@ import sys
 from cyclopts import App, Parameter
 
 from fathomline.errors import InputError
-from fathomline_services.cli import observatory, process, training
+from fathomline_services.cli import acoustics, observatory, process, training
 
 app = App(
     name="fathomline",
@@ -19,6 +19,9 @@ app.command(training.simulate)
 app.command(process.process)
 for command in (observatory.up, observatory.serve, observatory.listen, observatory.status):
     app.command(command)
+for tool in (acoustics.modes, acoustics.depth, acoustics.mfp):
+    app.command(tool)
+train.command(acoustics.train_depth, name="depth")
 train.command(training.vessel)
 train.command(training.seawater)
 

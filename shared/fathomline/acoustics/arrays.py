@@ -1,7 +1,8 @@
-"""Names for the two kinds of array that the acoustics passes around."""
+"""Names for the kinds of array that the acoustics passes around."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 Real = NDArray[np.float64]
 Complex = NDArray[np.complex128]
+Index = NDArray[np.intp]

@@ -52,8 +52,7 @@ class Modes:
     def spreading(self, range_m: ArrayLike) -> Complex:
         """exp(-ikr) / √r, shaped [range, mode]."""
         distance = np.asarray(range_m, dtype=np.float64)[..., None]
-        waves: Complex = np.exp(-1j * self.k * distance) / np.sqrt(distance)
-        return waves
+        return np.asarray(np.exp(-1j * self.k * distance) / np.sqrt(distance), np.complex128)
 
     def pressure(self, source_m: ArrayLike, receiver_m: ArrayLike, range_m: ArrayLike) -> Complex:
         """Pressure in Pa. The three arguments broadcast together."""

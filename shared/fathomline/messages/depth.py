@@ -1,7 +1,10 @@
 """The chain from a tone's track to the depth of its source."""
 
 from fathomline.messages.arrays import Complex64, Float64
-from fathomline.messages.base import Message, Time
+from fathomline.messages.base import Message, Record, Time
+
+NEAR_M = 5.0
+"""Two depths this close agree, and an estimate this close to the truth counts as right."""
 
 
 class Track(Message):
@@ -32,22 +35,51 @@ class DepthResult(Message):
 
     kind = "result.depth"
 
+    end_time: Time | None = None
+    """The end of the track so far."""
     depth_m: float | None
     interval_m: tuple[float, float] | None
     """Holds the truth 90% of the time."""
     bearing_deg: float | None
-    """To the source, clockwise from true north."""
+    """To the source at the latest snapshot, clockwise from true north."""
     method: str
     snapshots: int
     snr_db: float | None
+    """The tone's mean squared pressure, over the noise in one snapshot's 1 Hz bin."""
     reason: str | None = None
     """Why there is no depth."""
 
 
+class Match(Record):
+    """Where one matched field processor's best replica is."""
+
+    depth_m: float
+    range_m: float
+    """For a track, its mean range."""
+    water_depth_m: float
+    match: float
+    """A correlation, or a normalised power: 1 is perfect. It is not a probability."""
+    difference_m: float | None = None
+    """This depth less that of `result.depth`."""
+
+
 class MfpResult(Message):
-    """The matched field processors' depths for the same track."""
+    """The matched field processors' depths for the same track. They have no interval."""
 
     kind = "result.mfp"
 
     depth_m: float | None
+    """This and the next four are those of `processor`."""
     range_m: float | None = None
+    water_depth_m: float | None = None
+    match: float | None = None
+    difference_m: float | None = None
+    processor: str | None = None
+    """`active` with velocity, else `bartlett` for an array, else `pressure`."""
+    processors: dict[str, Match] = {}  # noqa: RUF012
+    """Those of `pressure`, `velocity`, `sum`, `reactive`, `active`, `bartlett` and `mvdr` that
+    the sensors allow."""
+    agreement: float | None = None
+    """The share of the processors that are within 5 m of `result.depth`."""
+    reason: str | None = None
+    """Why there is no depth."""

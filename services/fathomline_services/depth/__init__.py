@@ -1,0 +1,1 @@
+"""The depth of a tonal source, from its track."""

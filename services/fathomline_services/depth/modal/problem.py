@@ -1,0 +1,185 @@
+"""One track set against one family of seas, ready to be fitted."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+
+from fathomline.acoustics.arrays import Complex, Real
+from fathomline.acoustics.interference import Runs
+from fathomline_services.depth.channels import Channels
+from fathomline_services.depth.modal.likelihood import (
+    DEPTH,
+    LEVEL,
+    NOISE,
+    RANGE,
+    Bins,
+    Model,
+    climb,
+    predict,
+)
+from fathomline_services.depth.modal.seas import (
+    KERNEL_WIDTH,
+    TABLE_ROWS_PER_CELL,
+    Atlas,
+    Sea,
+    deepest_source_m,
+)
+
+Family = Literal["tidy", "untidy", "steep"]
+"""Which of the atlas's seas. In all but the tidy ones, the range error may also drift."""
+
+_LOG_PRIOR: dict[Family, float] = {"tidy": 0.0, "untidy": -1.0, "steep": -2.0}
+_LOG_PRIOR_OF_WANDER = -1.0
+_NOISE_WIDTH = 0.4
+# Legendre terms of a drifting range error, as standard deviations over its stated bound.
+_DRIFT_WIDTHS = np.array([0.5, 0.15, 0.08, 0.05])
+
+
+class Wander(NamedTuple):
+    """A source level that strays by `db`, and forgets where it was in `memory_s`."""
+
+    db: float
+    memory_s: float
+
+    def precision(self, elapsed_s: Real) -> Real:
+        """The diagonal of its log amplitude's precision matrix, and the entries beside that."""
+        kept = np.exp(-np.diff(elapsed_s, prepend=-np.inf).clip(0.5) / self.memory_s)
+        fresh = 1 / ((self.db * math.log(10) / 20) ** 2 * (1 - kept**2))
+        return np.array([fresh + np.append((kept**2 * fresh)[1:], 0), -kept * fresh])
+
+
+class Account(NamedTuple):
+    """One way to explain a track."""
+
+    problem: "Problem"
+    wander: Wander | None = None
+    trust: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The posterior within one cell of depth, in one sea; or, with no evidence, a start for it."""
+
+    account: Account
+    sea: int
+    cell: int
+    level: float
+    values: Real
+    wander: Real
+    evidence: float = -math.inf
+    """The log of its posterior probability, but for a constant that all of a track's fits share."""
+    depth_m: float = math.nan
+    spread_m: float = math.nan
+
+    def under(self, account: Account) -> "Fit":
+        """A start for the same cell and anchor. Any parameters that the account adds are zero."""
+        old, new = self.account.problem, account.problem
+        values = np.zeros(new.size)
+        values[: old.first_sea] = self.values[: old.first_sea]
+        values[new.first_sea :][: old.size - old.first_sea] = self.values[old.first_sea :]
+        wander = self.wander * (account.wander is not None)
+        return Fit(account, self.sea, self.cell, self.level, values, wander)
+
+
+class Problem:
+    def __init__(self, atlas: Atlas, family: Family, channels: Channels, range_m: Real) -> None:
+        self.atlas, self.family, self.channels, self.range_m = atlas, family, channels, range_m
+        survey = atlas.survey
+        # Even an exact range is not exact here: Doppler stretches the pattern a little.
+        self.range_error = max(survey.uncertainty.range_error, 0.003)
+        self.seas: list[Sea] = getattr(atlas, family)
+        self.deepest_m = [
+            deepest_source_m(survey.waveguide, survey.uncertainty, sea.slope_m_km, range_m)
+            for sea in self.seas
+        ]
+        self.cells = [max(round(depth_m / atlas.cell_m), 0) for depth_m in self.deepest_m]
+
+        # Only the part of the data that some mode could explain is worth carrying.
+        responses = [channels.arrange(sea.tables[3]) for sea in self.seas]
+        span = np.hstack([table for tables in responses for table in tables])
+        basis, strength, _ = np.linalg.svd(span, full_matrices=False)
+        self._basis = basis[:, strength > 3e-3 * strength.max()]
+        self._projected = channels.samples @ self._basis.conj()
+        self.responses = [self._basis.conj().T @ tables for tables in responses]
+
+        # A bin smears the field a little, and must do so less than the noise does.
+        self.bins = self.pooled(min(0.25, math.sqrt(0.2 / channels.signal_power)))
+        self._range_errors_m = self.range_errors_m(self.bins)
+        self.first_sea = RANGE + len(self._range_errors_m)
+        self.size = self.first_sea + len(self.seas[0].changes)
+        self._energy = float(np.vdot(channels.samples, channels.samples).real)
+        self._noise_width = 1e-6 if channels.noise_known else _NOISE_WIDTH
+        self._precisions: dict[Wander | None, Real] = {None: np.zeros((2, 0))}
+
+    def pooled(self, phase_rad: float) -> Bins:
+        """Bins over which the modes move apart by about this phase."""
+        elapsed_s = self.channels.elapsed_s
+        runs = Runs.within(phase_rad / self.atlas.beat_rad_m, self.range_m, elapsed_s)
+        stack = runs.stacked(self._projected)
+        means = runs.mean(self.range_m), runs.mean(elapsed_s)
+        return Bins(runs.start, runs.size.astype(np.float64), *means, stack.mT @ stack.conj())
+
+    def range_errors_m(self, bins: Bins) -> Real:
+        """What one standard deviation of each range parameter adds, shaped [parameter, bin]."""
+        widths = np.array([0.7 * self.range_error])
+        if self.family != "tidy":
+            widths = np.append(widths, max(self.range_error, 0.03) * _DRIFT_WIDTHS)
+        elapsed_s = self.channels.elapsed_s
+        progress = (bins.elapsed_s - elapsed_s.min()) / max(np.ptp(elapsed_s), 1)
+        terms = legvander(2 * progress - 1, len(widths) - 1) * widths
+        return np.ascontiguousarray(terms.T * bins.range_m)
+
+    def climb(self, start: Fit, hopeless: float = -math.inf) -> Fit:
+        """The nearest maximum, unless its evidence would be below `hopeless`."""
+        prior = _LOG_PRIOR[self.family] - math.log(len(self.seas) * self.cells[start.sea])
+        prior += _LOG_PRIOR_OF_WANDER if start.account.wander else 0
+        point, model = np.concatenate([start.values, start.wander]), self._model(start)
+        evidence, spread_m = climb(model, self.bins, start.level, point, hopeless - prior)
+        return replace(
+            start,
+            values=point[: self.size],
+            wander=point[self.size :],
+            evidence=evidence + prior,
+            depth_m=model.depth_m + model.depth_width_m * point[DEPTH],
+            spread_m=spread_m,
+        )
+
+    def noise(self, fit: Fit) -> float:
+        """The fitted noise power in each channel."""
+        return math.exp(self._noise_width * fit.values[NOISE])
+
+    def field(self, fit: Fit) -> Complex:
+        """The fitted field, shaped [bin, channel]."""
+        heard = np.zeros((len(fit.wander), self.size, self._basis.shape[1]), np.complex128)
+        predict(self._model(fit), self.bins, fit.values, heard)
+        gains = np.exp(fit.level + fit.values[LEVEL] + fit.wander)
+        return np.asarray(gains[:, None] * heard[:, LEVEL] @ self._basis.T)
+
+    def evidence_of_silence(self) -> float:
+        """What a fit's evidence would be for noise alone."""
+        samples = self.channels.samples.size
+        log_noise = math.log(self._energy / samples)
+        height = -samples * (1 + log_noise) - (log_noise / _NOISE_WIDTH) ** 2 / 2
+        return height - math.log1p(samples * _NOISE_WIDTH**2) / 2
+
+    def _model(self, fit: Fit) -> Model:
+        sea, wander, cell_m = self.seas[fit.sea], fit.account.wander, self.atlas.cell_m
+        if wander and wander not in self._precisions:
+            self._precisions[wander] = wander.precision(self.bins.elapsed_s)
+        return Model(
+            sea.centre.spacing_m,
+            *sea.tables[:3],
+            responses=self.responses[fit.sea],
+            row_m=cell_m / TABLE_ROWS_PER_CELL,
+            depth_m=cell_m * (fit.cell + 0.5),
+            depth_width_m=cell_m * KERNEL_WIDTH,
+            range_errors_m=self._range_errors_m,
+            wander=self._precisions[wander],
+            noise_width=self._noise_width,
+            energy=self._energy,
+            samples=self.channels.samples.size,
+            trust=fit.account.trust,
+        )

@@ -1,0 +1,1 @@
+"""The paper's networks, which read depth from a map of vertical active intensity."""

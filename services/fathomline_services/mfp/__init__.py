@@ -1,0 +1,1 @@
+"""Matched field processing: a second opinion on depth, and range for a vertical array."""

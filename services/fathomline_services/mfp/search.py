@@ -1,0 +1,162 @@
+"""Matches measured fields with replicas over depth, range and water depth."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fathomline.acoustics.arrays import Complex, Real
+from fathomline.acoustics.interference import Runs, audible_shares, beat_rad_m
+from fathomline.acoustics.modes import solve_modes
+from fathomline.acoustics.tracks import CannotTell, check_receivers, known_range
+from fathomline.acoustics.transect import Transect, solve_transect
+from fathomline.acoustics.waveguide import Waveguide
+from fathomline.errors import InputError
+from fathomline.messages.depth import Match, Track
+from fathomline.readers.narrowband import Covariance
+from fathomline.settings.depth import Uncertainty
+from fathomline_services.mfp.features import correlation, features
+from fathomline_services.mfp.processors import Processors, Spectra
+
+DEFAULT_RANGE_M = (500.0, 10_000.0)
+
+# Steps in range, as the phase by which they move the modes apart.
+_SEARCH_RAD, _RUN_RAD = 0.15, 0.3
+_MIN_RUNS = 4
+_RANGES_AT_ONCE = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Ambiguity:
+    """Each processor's match, shaped [water depth, range, source depth]."""
+
+    water_depth_m: Real
+    range_m: Real
+    depth_m: Real
+    surfaces: dict[str, Real]
+    values: int
+    """How many independent values a correlation rests on."""
+
+    def peak(self, processor: str) -> Match:
+        surface = self.surfaces[processor]
+        water, distance, depth = np.unravel_index(np.nanargmax(surface), surface.shape)
+        return Match(
+            depth_m=self.depth_m[depth],
+            range_m=self.range_m[distance],
+            water_depth_m=self.water_depth_m[water],
+            match=surface[water, distance, depth],
+        )
+
+
+class _Grid:
+    """The depths of source and seabed to try, fine enough for the highest frequency."""
+
+    def __init__(
+        self, waveguide: Waveguide, known: Uncertainty, frequency_hz: float, nearest_m: float
+    ) -> None:
+        self._waveguide, self._slope_m_km = waveguide, known.slope_m_km
+        charted_m, error_m = waveguide.water_depth_m, known.water_depth_error_m
+        if error_m >= charted_m / 2:
+            raise InputError(f"the water depth's error must be under half of its {charted_m:g} m")
+        modes = solve_modes(waveguide, frequency_hz)
+        self.beat_rad_m = beat_rad_m(modes, audible_shares(modes, nearest_m))
+        wavelength_m = 2 * math.pi / modes.k[0].real
+        steps = math.ceil(20 * error_m / wavelength_m)
+        self.water_depth_m = charted_m + np.linspace(-error_m, error_m, 2 * steps + 1)
+        deepest_m = charted_m + error_m + max(known.slope_m_km, 0) * nearest_m / 1000
+        step_m = min(charted_m / 100, wavelength_m / 10)
+        self.depth_m = np.arange(step_m / 2, deepest_m, step_m)
+
+    def ranges(self, low_m: float, high_m: float, lever: float = 1.0) -> Real:
+        """`lever` is how much farther than the searched range the farthest snapshot is."""
+        steps = (high_m - low_m) * lever * self.beat_rad_m / _SEARCH_RAD
+        return np.linspace(low_m, high_m, 2 * math.ceil(steps / 2) + 1)
+
+    def seas(self, frequency_hz: float, receiver_m: Real, reach_m: float) -> Iterator[Transect]:
+        for depth_m in self.water_depth_m.tolist():
+            sea = self._waveguide.perturbed(depth_m - self._waveguide.water_depth_m)
+            yield solve_transect(
+                sea, frequency_hz, self.depth_m, receiver_m, reach_m, self._slope_m_km
+            )
+
+    def ambiguity(self, range_m: Real, surfaces: dict[str, Real], values: int) -> Ambiguity:
+        seabed_m = self.water_depth_m[:, None] + self._slope_m_km * range_m / 1000
+        buried = self.depth_m > seabed_m[..., None]
+        if buried.all():
+            raise CannotTell("with the stated slope, the source would be ashore")
+        masked = {name: np.where(buried, np.nan, surface) for name, surface in surfaces.items()}
+        return Ambiguity(self.water_depth_m, range_m, self.depth_m, masked, values)
+
+
+def match_covariance(
+    data: Covariance, waveguide: Waveguide, known: Uncertainty, limits_m: tuple[float, float] | None
+) -> Ambiguity:
+    """For a source at rest. Frequencies are combined by the geometric mean of their outputs."""
+    check_receivers(data.receiver_depth_m, waveguide)
+    if len(data.receiver_depth_m) < 2:
+        raise CannotTell("one hydrophone cannot place a source without a track of ranges")
+    low_m, high_m = limits_m or DEFAULT_RANGE_M
+    grid = _Grid(waveguide, known, data.frequency_hz.max(), low_m)
+    range_m = grid.ranges(low_m, high_m)
+    shape = len(grid.water_depth_m), len(range_m), len(grid.depth_m)
+    surfaces = {"bartlett": np.ones(shape), "mvdr": np.ones(shape)}
+    for frequency_hz, matrix in zip(data.frequency_hz.tolist(), data.matrices, strict=True):
+        audible_shares(solve_modes(waveguide, frequency_hz), low_m)
+        spectra = Spectra.of_matrix(matrix)
+        for water, sea in enumerate(grid.seas(frequency_hz, data.receiver_depth_m, high_m)):
+            processors = Processors(spectra, sea, sea.responses[0])
+            for start in range(0, len(range_m), _RANGES_AT_ONCE):
+                part = slice(start, start + _RANGES_AT_ONCE)
+                for name, power in processors.powers(range_m[part]).items():
+                    surfaces[name][water, part] *= power ** (1 / len(data.matrices))
+    return grid.ambiguity(range_m, surfaces, len(data.receiver_depth_m))
+
+
+def match_track(
+    track: Track, waveguide: Waveguide, known: Uncertainty, limits_m: tuple[float, float] | None
+) -> Ambiguity:
+    """For a moving source. Its reported ranges are scaled together, and their mean is searched."""
+    if not track.pressure.any():
+        raise CannotTell("the track is silent")
+    reported_m = known_range(track, waveguide)
+    mean_m = reported_m.mean()
+    low_m, high_m = limits_m or (mean_m * (1 - known.range_error), mean_m * (1 + known.range_error))
+    grid = _Grid(waveguide, known, track.frequency_hz, reported_m.min() * low_m / mean_m)
+    range_m = grid.ranges(low_m, high_m, reported_m.max() / mean_m)
+    runs = Runs.within(_RUN_RAD / grid.beat_rad_m, reported_m, track.elapsed_s)
+    course = runs.mean(reported_m) / mean_m
+
+    impedance = waveguide.water_impedance_pa_s_m
+    pressure = track.pressure.astype(np.complex128)
+    down = (
+        None if track.velocity is None else impedance * track.velocity[..., 2].astype(np.complex128)
+    )
+    measured = {name: runs.mean(values) for name, values in features(pressure, down).items()}
+    values = len(course) * pressure.shape[1]
+    if values < _MIN_RUNS:
+        raise CannotTell("the track is still too short to show the modes' interference")
+    spectra = Spectra.of_snapshots(runs.stacked(_channels(pressure, down, axis=1)))
+
+    rows: list[dict[str, Real]] = []
+    for sea in grid.seas(track.frequency_hz, track.receiver_depth_m, high_m * course.max()):
+        heard = sea.responses[0], None if down is None else impedance * sea.responses[2]
+        processors = Processors(spectra, sea, _channels(*heard, axis=0))
+        for true_m in np.outer(range_m, course):
+            replicas = features(
+                sea.field(true_m, heard[0]),
+                None if heard[1] is None else sea.field(true_m, heard[1]),
+            )
+            row = {name: correlation(measured[name], replicas[name]) for name in measured}
+            if spectra.vectors.shape[-1] > 1:
+                for name, power in processors.powers(true_m).items():
+                    row[name] = np.exp(np.average(np.log(power), axis=0, weights=runs.size))
+            rows.append(row)
+    shape = len(grid.water_depth_m), len(range_m), -1
+    surfaces = {name: np.reshape([row[name] for row in rows], shape) for name in rows[0]}
+    return grid.ambiguity(range_m, surfaces, values)
+
+
+def _channels(pressure: Complex, down: Complex | None, axis: int) -> Complex:
+    """Pressure beside downward velocity, weighted so that isotropic noise is equal in both."""
+    return pressure if down is None else np.concatenate([pressure, 3**0.5 * down], axis)
