@@ -95,7 +95,8 @@ def test_asking_for_a_gpu_that_is_not_there_is_a_clear_error():
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 def test_cuda_gives_the_cpus_results(rows):
-    blocks = [audio(row.read()[0], n, 32_000, last=True) for n, row in enumerate(rows[:20])]
+    blocks = [ctd([-40 * 86_400], temperature_c=[9.9])]
+    blocks += [audio(row.read()[0], n, 32_000, last=True) for n, row in enumerate(rows[:20])]
     on_cpu, on_cuda = (
         [
             message.temperature_c.value

@@ -12,7 +12,9 @@ _BANDS, _TOP_HZ = 64, 7000
 _ENVELOPE_BINS = 48
 _ENVELOPE_STEP = 64
 
-SIZE = _LINE_BINS.stop - _LINE_BINS.start + _BANDS + _ENVELOPE_BINS
+PARTS = (_LINE_BINS.stop - _LINE_BINS.start, _BANDS, _ENVELOPE_BINS)
+"""The sizes of the low spectrum, the bands above it, and the envelope spectrum."""
+SIZE = sum(PARTS)
 
 
 class FrontEnd(nn.Module):

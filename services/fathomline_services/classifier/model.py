@@ -27,8 +27,8 @@ class VesselCard(Card):
     size: Size
     temperature: float
     """Divides the logits, so that probabilities hold on unseen vessels."""
-    novelty_limits: list[float]
-    """For each class, how far from it a clip may lie and still be given it."""
+    novelty_limits: list[list[float]]
+    """How far a clip may lie from a class and still be given it, by class and aspect."""
 
 
 @dataclass(frozen=True)
@@ -59,14 +59,16 @@ class VesselModel:
         scores = zip(probabilities.tolist(), novelty.tolist(), peaks.tolist(), strict=True)
         return [self._verdict(*score) for score in scores]
 
-    def _verdict(self, probabilities: list[float], novelty: list[float], peak: float) -> Verdict:
+    def _verdict(
+        self, probabilities: list[float], novelty: list[list[float]], peak: float
+    ) -> Verdict:
         classes = self.card.classes
         best = max(range(len(classes)), key=probabilities.__getitem__)
         if not np.isfinite(peak):
             reason = "some samples are not numbers"
         elif peak < _SILENT:
             reason = "the channel is silent"
-        elif not novelty[best] <= self.card.novelty_limits[best]:
+        elif not np.less_equal(novelty[best], self.card.novelty_limits[best]).all():
             reason = _UNFAMILIAR
         else:
             return Verdict(classes[best], dict(zip(classes, probabilities, strict=True)))

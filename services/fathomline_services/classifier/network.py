@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from torch import Tensor, nn
 
 from fathomline_services.classifier import features
-from fathomline_services.classifier.novelty import Novelty
+from fathomline_services.classifier.novelty import Novelty, summarise
 
 with contextlib.redirect_stdout(io.StringIO()):  # FunASR advertises ffmpeg as it imports
     from funasr.models.paraformer.model import Paraformer
@@ -41,7 +41,7 @@ class VesselNetwork(nn.Module):
         self.front_end = features.FrontEnd()
         self.register_buffer("mean", torch.zeros(features.SIZE))
         self.register_buffer("spread", torch.ones(features.SIZE))
-        self.novelty = Novelty(classes, features.SIZE)
+        self.novelty = Novelty(classes)
         self._input_scale = size.width**-0.5  # undoes the encoder's own
         layer = {"attention_heads": size.heads, "linear_units": size.feed_forward, "kernel_size": 5}
         self.paraformer = Paraformer(
@@ -70,30 +70,26 @@ class VesselNetwork(nn.Module):
             predictor_weight=1.0,
         )
 
-    def features(self, clips: Tensor) -> Tensor:
-        standardised: Tensor = (self.front_end(clips) - self.mean) / self.spread
-        return standardised
-
     def forward(self, clips: Tensor, labels: Tensor) -> Tensor:
         """The joint CTC, cross-entropy and token-count loss, with the glancing sampler."""
-        speech, frames = self._speech(self.features(clips))
+        speech, frames = self._speech(self.front_end(clips))
         text = labels[:, None] + _FIRST_CLASS
         loss: Tensor = self.paraformer(speech, frames, text, torch.ones_like(labels))[0]
         return loss.sum()
 
     def score(self, clips: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits and novelty, each shaped [clip, class]."""
-        standardised = self.features(clips)
-        encoded, frames = self.paraformer.encode(*self._speech(standardised))
+        """Logits [clip, class] and novelty [clip, class, aspect]."""
+        heard = self.front_end(clips)
+        encoded, frames = self.paraformer.encode(*self._speech(heard))
         embeddings, *_ = self.paraformer.predictor(
             encoded,
             mask=torch.ones_like(encoded[:, None, :, 0]),
             target_label_length=torch.full_like(encoded[:, 0, :1], _TOKENS),
         )
         logits, _ = self.paraformer.decoder(encoded, frames, embeddings, torch.full_like(frames, 2))
-        return logits[:, 0, _FIRST_CLASS:], self.novelty(Novelty.summarise(standardised))
+        return logits[:, 0, _FIRST_CLASS:], self.novelty(summarise(heard))
 
-    def _speech(self, standardised: Tensor) -> tuple[Tensor, Tensor]:
-        clips, frames, _ = standardised.shape
-        lengths = torch.full((clips,), frames, device=standardised.device)
-        return standardised * self._input_scale, lengths
+    def _speech(self, heard: Tensor) -> tuple[Tensor, Tensor]:
+        clips, frames, _ = heard.shape
+        lengths = torch.full((clips,), frames, device=heard.device)
+        return (heard - self.mean) * (self._input_scale / self.spread), lengths

@@ -1,43 +1,67 @@
-"""How far a clip lies from the sound that a model was trained on."""
+"""How far a clip lies from the sound that a model was trained on.
+
+This reads the front end's features and not the network's hidden state, since a network learns
+to ignore whatever does not separate its classes, such as a different sea or recorder.
+"""
 
 import torch
 from torch import Tensor, nn
 
-_SHRINKAGE = 1e-3
+from fathomline_services.classifier.features import PARTS
+
+_ASPECTS = (*PARTS, *PARTS[:2])
+"""Each part's mean over a clip, then each spectrum's spread from frame to frame."""
+_LEAST_VARIANCE = 1e-4
+
+
+def summarise(features: Tensor) -> Tensor:
+    """Features [clip, frame, feature] to their aspects, side by side."""
+    return torch.cat([features.mean(1), features[..., : sum(PARTS[:2])].std(1)], -1)
 
 
 class Novelty(nn.Module):
-    """Mahalanobis distance to the nearest class, on the front end's features.
+    """Each aspect is judged alone, so that many ordinary ones cannot hide a strange one."""
 
-    It reads the features and not the network's hidden state, since a network learns to ignore
-    whatever does not separate its classes, such as a different sea or recorder.
-    """
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self._aspects = [_Gaussians(classes, size) for size in _ASPECTS]
+        self.aspects = nn.ModuleList(self._aspects)
+
+    def fit(self, summaries: Tensor, labels: Tensor) -> None:
+        for aspect, values in zip(
+            self._aspects, torch.split(summaries, [*_ASPECTS], -1), strict=True
+        ):
+            aspect.fit(values, labels)
+
+    def forward(self, summaries: Tensor) -> Tensor:
+        """Distances, shaped [clip, class, aspect]."""
+        pairs = zip(self._aspects, torch.split(summaries, [*_ASPECTS], -1), strict=True)
+        return torch.stack([aspect(values) for aspect, values in pairs], -1)
+
+
+class _Gaussians(nn.Module):
+    """One for each class."""
 
     means: Tensor
     whitening: Tensor
 
-    def __init__(self, classes: int, features: int) -> None:
+    def __init__(self, classes: int, size: int) -> None:
         super().__init__()
-        size = 2 * features
         self.register_buffer("means", torch.zeros(classes, size))
         self.register_buffer("whitening", torch.zeros(classes, size, size))
 
-    @staticmethod
-    def summarise(features: Tensor) -> Tensor:
-        """Each feature's mean and spread over a clip's frames."""
-        return torch.cat([features.mean(1), features.std(1)], -1)
-
-    def fit(self, summaries: Tensor, labels: Tensor) -> None:
-        size = summaries.shape[1]
+    def fit(self, values: Tensor, labels: Tensor) -> None:
+        size = values.shape[1]
         for label in range(len(self.means)):
-            own = summaries[labels == label].double()
-            # With fewer clips than features, the covariance rests mostly on this ridge.
-            ridge = (_SHRINKAGE + 0.1 * size / len(own)) * torch.eye(size)
-            factor = torch.linalg.cholesky(own.T.cov(correction=0) + ridge)
+            own = values[labels == label].double()
+            covariance = own.T.cov(correction=0)
+            # With about as few clips as features, a covariance needs shrinking to be inverted.
+            ridge = _LEAST_VARIANCE + covariance.diag().mean() * (size / len(own)) ** 2
+            factor = torch.linalg.cholesky(covariance + ridge * torch.eye(size))
             self.means[label] = own.mean(0)
             self.whitening[label] = torch.linalg.inv(factor).T
 
-    def forward(self, summaries: Tensor) -> Tensor:
-        """RMS distance in standard deviations, shaped [clip, class]."""
-        whitened = (summaries - self.means[:, None]) @ self.whitening
+    def forward(self, values: Tensor) -> Tensor:
+        """RMS Mahalanobis distance, shaped [clip, class]."""
+        whitened = (values - self.means[:, None]) @ self.whitening
         return whitened.square().mean(-1).sqrt().T

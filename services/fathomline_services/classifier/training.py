@@ -1,12 +1,11 @@
 """Trains the classifier, calibrates it, and scores it on vessels that it never heard."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 from scipy.optimize import minimize_scalar
-from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from fathomline.errors import InputError
@@ -16,12 +15,13 @@ from fathomline.learning.loop import fit
 from fathomline.learning.splits import split_by
 from fathomline.messages.chain import UNKNOWN
 from fathomline.readers.vtuad import Row
+from fathomline_services.classifier import features
 from fathomline_services.classifier.model import VesselCard, VesselModel
 from fathomline_services.classifier.network import COMPACT, VesselNetwork
-from fathomline_services.classifier.novelty import Novelty
+from fathomline_services.classifier.novelty import summarise
 
-_FAMILIAR_SHARE = 0.97
-"""Of each class's clips from unseen vessels, the share that novelty lets through."""
+_FAMILIAR_SHARE = 0.99
+"""Of a class's clips from unseen vessels, the share that each aspect of novelty lets through."""
 _STATISTICS_CLIPS = 30_000
 
 
@@ -46,7 +46,9 @@ def train_vessel(
     _fit_statistics(network, train.sample(_STATISTICS_CLIPS))
     fit(network, train, epochs=epochs, learning_rate=1e-3)
 
-    logits, novelty, labels = map(torch.cat, zip(*_scored(network, validation), strict=True))
+    logits, novelty, labels = validation.gather(
+        lambda clips, labels: (*network.score(clips), labels), network.mean.device
+    )
     fitted = minimize_scalar(
         lambda temperature: cross_entropy(logits / temperature, labels).item(), bounds=(0.3, 10)
     )
@@ -57,7 +59,7 @@ def train_vessel(
         size=COMPACT,
         temperature=fitted.x,
         novelty_limits=[
-            novelty[labels == label, label].quantile(_FAMILIAR_SHARE).item()
+            novelty[labels == label, label].quantile(_FAMILIAR_SHARE, dim=0).tolist()
             for label in range(len(classes))
         ],
     )
@@ -69,22 +71,12 @@ def train_vessel(
 @torch.no_grad()
 def _fit_statistics(network: VesselNetwork, examples: Examples) -> None:
     """Standardise the features, and learn where each class lies among them."""
-    batches = [
-        (Novelty.summarise(network.front_end(clips)), labels)
-        for clips, labels in examples.batches(torch.device("cpu"))
-    ]
-    summaries, labels = map(torch.cat, zip(*batches, strict=True))
-    means, spreads = summaries.chunk(2, -1)
-    network.mean = means.mean(0)
-    network.spread = (means.var(0) + spreads.square().mean(0)).sqrt().clamp(min=1e-3)
-    standardised = torch.cat([means - network.mean, spreads], -1) / network.spread.repeat(2)
-    network.novelty.fit(standardised, labels)
-
-
-@torch.no_grad()
-def _scored(network: VesselNetwork, examples: Examples) -> Iterator[tuple[Tensor, ...]]:
-    for clips, labels in examples.batches(network.mean.device):
-        yield *network.score(clips), labels
+    summaries, labels = examples.gather(
+        lambda clips, labels: (summarise(network.front_end(clips)), labels), torch.device("cpu")
+    )
+    spread, network.mean = torch.std_mean(summaries[:, : features.SIZE], 0)
+    network.spread = spread.clamp(min=1e-3)
+    network.novelty.fit(summaries, labels)
 
 
 def _scores(model: VesselModel, test: Examples) -> dict[str, float]:

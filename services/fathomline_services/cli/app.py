@@ -22,6 +22,9 @@ for command in (observatory.up, observatory.serve, observatory.listen, observato
 for tool in (acoustics.modes, acoustics.depth, acoustics.mfp):
     app.command(tool)
 train.command(acoustics.train_depth, name="depth")
+evaluate = App(name="evaluate", help="Score a model.")
+evaluate.command(acoustics.evaluate_depth, name="depth")
+app.command(evaluate)
 train.command(training.vessel)
 train.command(training.seawater)
 

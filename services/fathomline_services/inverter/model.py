@@ -89,9 +89,11 @@ class SeawaterModel:
         return cls(card, network.to(device))
 
     def knows(self, readings: Mapping[Quantity, float]) -> bool:
-        """Whether this is water like that of its training."""
+        """Whether the readings show water like that of its training. Sound alone cannot."""
         spans = self.card.spans
-        return all(0 <= spans[name].share(readings[name]) <= 1 for name in readings.keys() & spans)
+        shares = {name: spans[name].share(readings[name]) for name in readings.keys() & spans}
+        of_the_water = shares.keys() - {"pressure_dbar"}
+        return bool(of_the_water) and all(0 <= share <= 1 for share in shares.values())
 
     @torch.inference_mode()
     def invert(

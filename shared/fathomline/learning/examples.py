@@ -9,6 +9,8 @@ from torch.utils.data import DataLoader, Dataset
 
 from fathomline.readers.vtuad import Row
 
+_BATCH = 64
+
 
 @dataclass
 class Examples(Dataset[tuple[Tensor, ...]]):
@@ -29,5 +31,21 @@ class Examples(Dataset[tuple[Tensor, ...]]):
         return Examples([self.rows[pick] for pick in picks], self.describe)
 
     def batches(self, device: torch.device) -> Iterator[list[Tensor]]:
-        for tensors in DataLoader(self, batch_size=64):
+        for tensors in DataLoader(self, _BATCH):
             yield [tensor.to(device) for tensor in tensors]
+
+    @torch.no_grad()
+    def gather(
+        self, compute: Callable[..., Sequence[Tensor]], device: torch.device
+    ) -> list[Tensor]:
+        """What `compute` makes of each batch, joined on the CPU.
+
+        Room is taken once, since many small survivors would keep every batch's memory in use.
+        """
+        wholes: list[Tensor] = []
+        for number, tensors in enumerate(self.batches(device)):
+            parts = [part.cpu() for part in compute(*tensors)]
+            wholes = wholes or [part.new_empty(len(self), *part.shape[1:]) for part in parts]
+            for whole, part in zip(wholes, parts, strict=True):
+                whole[number * _BATCH : (number + 1) * _BATCH] = part
+        return wholes
