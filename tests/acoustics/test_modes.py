@@ -11,6 +11,7 @@ from scipy.optimize import brentq
 
 from fathomline.acoustics.envfile import read_env
 from fathomline.acoustics.modes import solve_many, solve_modes
+from fathomline.acoustics.transect import solve_transect
 from fathomline.acoustics.waveguide import RIGID, VACUUM, HalfSpace, Layer, Waveguide, pekeris
 from fathomline.errors import InputError
 
@@ -156,3 +157,18 @@ def test_deeper_water_is_the_same_as_a_waveguide_built_deeper():
 def test_an_impossible_frequency_is_refused(frequency_hz):
     with pytest.raises(InputError, match="Hz"):
         solve_modes(pekeris(), frequency_hz)
+
+
+def test_a_level_transect_is_the_plain_sum_of_modes():
+    waveguide, frequency_hz = random_waveguide(5)
+    range_m = np.array([700.0, 3100.0])
+    transect = solve_transect(waveguide, frequency_hz, 2.0, 1.0, reach_m=4000)
+    expected = solve_modes(waveguide, frequency_hz).pressure(2, 1, range_m)
+    assert transect.field(range_m, transect.responses[0]).ravel() == pytest.approx(expected)
+
+
+def test_sound_over_a_slope_is_the_same_up_it_and_down_it():
+    down = solve_transect(pekeris(200), 40, 150, 60, reach_m=5000, slope_m_km=20)
+    up = solve_transect(pekeris(300), 40, 60, 150, reach_m=5000, slope_m_km=-20)
+    there, back = (way.field(np.array([5000.0]), way.responses[0]).item() for way in (down, up))
+    assert there == pytest.approx(back, rel=0.02)

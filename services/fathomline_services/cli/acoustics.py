@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar, get_args
 
 from cyclopts import Parameter, validators
 
@@ -20,7 +20,11 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result", bound="Message")
 Network = Literal["pb-rblnet", "lstm", "resnet1d"]
+Rival = Literal["modal", "mfp", Network]
+Study = Literal["snr", "range", "frequency", "waveguide", "untidy", "receiver"]
 
+_MANY = Parameter(consume_multiple=True)
+Decibels = Annotated[float, Parameter(validator=validators.Number(gte=-100, lte=100))]
 Files = Annotated[list[Path], Parameter(name="FILE", help="Narrowband .npz files.")]
 Environment = Annotated[Path, Parameter(help="The waveguide, as a KRAKEN .env file.")]
 AnyEnvironment = Annotated[
@@ -143,7 +147,7 @@ def mfp(
 def train_depth(
     *,
     environment: AnyEnvironment = None,
-    receiver_depth_m: Annotated[list[float] | None, Parameter(consume_multiple=True)] = None,
+    receiver_depth_m: Annotated[list[float] | None, _MANY] = None,
     full_array: bool = False,
     method: Network = "pb-rblnet",
     preset: Literal["compact", "paper"] = "compact",
@@ -171,6 +175,42 @@ def train_depth(
     print(
         f"\nTo use it: fathomline depth FILE --environment FILE.env --method {method} --model {out}"
     )
+
+
+def evaluate_depth(
+    *,
+    environment: AnyEnvironment = None,
+    study: Annotated[tuple[Study, ...], _MANY] = get_args(Study),
+    method: Annotated[tuple[Rival, ...], _MANY] = get_args(Rival),
+    model: Annotated[tuple[Path, ...], _MANY] = (),
+    snr_db: Annotated[tuple[Decibels, ...], _MANY] = (15.0, 10.0, 5.0, 0.0, -5.0, -10.0, -15.0),
+    tracks: Tracks = 1000,
+    out: Path = Path("evaluation/depth"),
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Score every depth method on the same simulated tracks, in the paper's studies and ours.
+
+    Args:
+        study: Which studies to run. All of them take about an hour on one core.
+        method: Which methods to score.
+        model: Folders that `fathomline train depth` wrote. Every method is then scored on their
+            arrays, in place of one sensor and four.
+        snr_db: The columns of the tables against SNR.
+        tracks: How many for each cell of a table.
+        out: A new folder for the tables and figures.
+    """
+    from fathomline_services.workflows.depth_evaluation import evaluate_depth
+    from fathomline_services.workflows.depth_report import records, tables
+
+    for results in evaluate_depth(environment, study, method, model, snr_db, tracks, seed, out):
+        if json:
+            print(*(dumps(row) for scored in results for row in records(scored)), sep="\n")
+            continue
+        for table in tables(results):
+            print(f"\n{table.title}\n{tracks:,} simulated tracks a cell; ± is a 95% margin.")
+            print_table(table.headings, table.rows)
+    print(f"The tables and figures are in {out}", file=sys.stderr)
 
 
 def _settings(**options: object) -> "DepthSettings":

@@ -1,12 +1,14 @@
 """Simulated tracks, by the protocol on which depth methods are trained and scored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from fathomline.acoustics.arrays import Complex, Real
+from fathomline.acoustics.arrays import Real
 from fathomline.acoustics.transect import node_count, solve_transect
 from fathomline.acoustics.waveguide import Waveguide, pekeris
 from fathomline.messages.base import utc
@@ -42,6 +44,13 @@ def full_array_m(waveguide: Waveguide) -> tuple[float, ...]:
     return tuple(np.linspace(0, waveguide.water_depth_m, 201)[1:].tolist())
 
 
+def describe_array(depth_m: Sequence[float]) -> str:
+    if len(depth_m) > 4:
+        return f"{len(depth_m)} receivers from {min(depth_m):g} to {max(depth_m):g} m"
+    listed = ", ".join(f"{depth:g}" for depth in depth_m)
+    return f"{'one receiver' if len(depth_m) == 1 else 'receivers'} at {listed} m"
+
+
 class Simulated(NamedTuple):
     track: Track
     depth_m: float
@@ -71,21 +80,22 @@ def simulate(scenario: Scenario, rng: np.random.Generator) -> Simulated:
     )
     level_db = rng.uniform(-20, 20) + scenario.wander_db * _wander(rng, scenario.wander_s)
     source = 10 ** (level_db / 20) * np.exp(2j * np.pi * rng.uniform(size=SNAPSHOTS))
-    pressure, radial, down = (
-        source[:, None] * transect.field(range_m, responses)[..., 0]
-        for responses in transect.responses
-    )
-    bearing, axis = np.radians([bearing_deg, rng.uniform(0, 360)])
-    north_east_down = np.stack(
-        [-radial * np.cos(bearing), -radial * np.sin(bearing), down], axis=-1
-    )
-    tilt = Rotation.from_rotvec(
-        np.radians(scenario.tilt_deg) * np.array([np.cos(axis), np.sin(axis), 0])
-    )
-    velocity = north_east_down @ tilt.as_matrix()[:, [1, 0, 2]]
+    node, share = transect.locate(range_m)
+    excitations = transect.excitations[:, 0]
+    excited = excitations[node] + share[:, None] * (excitations[node + 1] - excitations[node])
+    amplitudes = (source[:, None] * excited * transect.spreading(range_m)).astype(np.complex64)
 
-    noise_pa = np.sqrt(np.mean(np.abs(pressure) ** 2)) * 10 ** (-scenario.snr_db / 20)
-    noise_m_s = noise_pa / (np.sqrt(3) * sea.water_impedance_pa_s_m)
+    bearing, axis = np.radians([bearing_deg, rng.uniform(0, 360)])
+    hears, radial, down = transect.responses
+    north_east_down = np.stack([-radial * np.cos(bearing), -radial * np.sin(bearing), down], -1)
+    hinge = np.array([np.cos(axis), np.sin(axis), 0])
+    tilt = Rotation.from_rotvec(np.radians(scenario.tilt_deg) * hinge).as_matrix()
+    east_north_down = (north_east_down @ tilt[:, [1, 0, 2]]).astype(np.complex64)
+    pressure = amplitudes @ hears.T.astype(np.complex64)
+    velocity = np.tensordot(amplitudes, east_north_down, (1, 1))
+
+    noise_pa = float(np.sqrt(np.mean(np.abs(pressure) ** 2))) * 10 ** (-scenario.snr_db / 20)
+    noise_m_s = noise_pa / (3**0.5 * sea.water_impedance_pa_s_m)
     track = Track(
         station="simulated",
         time=utc(0),
@@ -94,14 +104,15 @@ def simulate(scenario: Scenario, rng: np.random.Generator) -> Simulated:
         receiver_depth_m=np.array(scenario.receiver_m),
         elapsed_s=elapsed_s,
         range_m=reported_m,
-        pressure=(pressure + noise_pa * _white(rng, pressure.shape)).astype(np.complex64),
-        velocity=(velocity + noise_m_s * _white(rng, velocity.shape)).astype(np.complex64),
+        pressure=pressure + noise_pa * _white(rng, pressure.shape),
+        velocity=velocity + noise_m_s * _white(rng, velocity.shape),
     )
     return Simulated(track, depth_m, bearing_deg)
 
 
-def _white(rng: np.random.Generator, shape: tuple[int, ...]) -> Complex:
-    return rng.normal(0, 0.5**0.5, (*shape, 2)).view(np.complex128)[..., 0]
+def _white(rng: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.complex64]:
+    parts = 0.5**0.5 * rng.standard_normal((*shape, 2), np.float32)
+    return np.asarray(parts.view(np.complex64)[..., 0])
 
 
 def _wander(rng: np.random.Generator, correlation_s: float) -> Real:

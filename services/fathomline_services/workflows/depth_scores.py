@@ -1,7 +1,8 @@
 """Runs depth methods on the same simulated tracks, and scores them."""
 
 import zlib
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,13 +10,24 @@ import numpy as np
 
 from fathomline.acoustics.arrays import Real
 from fathomline.acoustics.envfile import read_env
+from fathomline.acoustics.interference import audible_shares
+from fathomline.acoustics.modes import solve_modes
+from fathomline.acoustics.tracks import CannotTell
+from fathomline.acoustics.waveguide import Waveguide
+from fathomline.errors import InputError
 from fathomline.messages.depth import NEAR_M, Track
-from fathomline_services.depth.simulated import Scenario, simulate
-from fathomline_services.depth.stage import Estimator, locate
+from fathomline.settings.depth import Uncertainty
+from fathomline_services.depth.channels import Channels, channels_of
+from fathomline_services.depth.simulated import NEAREST_M, Scenario, simulate
+from fathomline_services.depth.stage import Estimator
+from fathomline_services.mfp.search import match_track
 
-Answer = tuple[float | None, tuple[float, float] | None]
-"""A depth and its interval. Either may be missing."""
-Method = Callable[[Track], Answer]
+Answers = dict[str, tuple[float, float, float]]
+"""By name: a depth, and the ends of its interval. Any of them may be NaN."""
+Method = Callable[[Track, Channels], Answers]
+
+_PAPER_FEATURES = ("pressure", "velocity", "sum", "reactive", "active")
+_SEARCHING = ("active", "bartlett", "mvdr")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,31 +62,55 @@ def scenario_for(environment: Path | None) -> Scenario:
     if environment is None:
         return Scenario()
     env = read_env(environment)
+    try:
+        audible_shares(solve_modes(env.waveguide, env.frequency_hz), NEAREST_M)
+    except CannotTell as reason:
+        raise InputError(f"{environment}: {reason}.") from reason
     return Scenario(env.waveguide, env.frequency_hz, (0.65 * env.waveguide.water_depth_m,))
 
 
-def with_estimator(estimator: Estimator) -> Method:
-    def answer(track: Track) -> Answer:
-        result = locate(track, estimator)
-        return result.depth_m, result.interval_m
+def by_estimator(estimator: Estimator, name: str) -> Method:
+    def answer(track: Track, channels: Channels) -> Answers:
+        try:
+            depth_m, interval_m, _ = estimator.estimate(track, channels)
+        except CannotTell:
+            return {name: (np.nan, np.nan, np.nan)}
+        return {name: (depth_m, *interval_m)}
+
+    return answer
+
+
+def by_matched_field(waveguide: Waveguide, range_error: float) -> Method:
+    """The paper's features at the reported range, and three processors that search for it."""
+
+    def answer(track: Track, _: Channels) -> Answers:
+        found = match_track(track, waveguide, Uncertainty(range_error=range_error), None)
+        reported = len(found.range_m) // 2
+        depths_m = {
+            f"mfp {name}": found.depth_m[np.nanargmax(found.surfaces[name][0, reported])]
+            for name in _PAPER_FEATURES
+        }
+        depths_m |= {f"mfp {name}, range searched": found.peak(name).depth_m for name in _SEARCHING}
+        return {name: (depth_m, np.nan, np.nan) for name, depth_m in depths_m.items()}
 
     return answer
 
 
 def trial(
     scenario: Scenario,
-    methods: Mapping[str, Method],
+    methods: Sequence[Method],
     tracks: int,
     seed: int,
     advance: Callable[[], object] = lambda: None,
 ) -> dict[str, Outcome]:
     """Each scenario has tracks of its own, and every method gets the same ones."""
-    rows: dict[str, list[list[float | None]]] = {name: [] for name in methods}
+    rows: defaultdict[str, list[tuple[float, ...]]] = defaultdict(list)
     stream = zlib.crc32(repr(scenario).encode())
     for index in range(tracks):
         track, truth_m, _ = simulate(scenario, np.random.default_rng([seed, stream, index]))
-        for name, method in methods.items():
-            depth_m, interval_m = method(track)
-            rows[name].append([truth_m, depth_m, *(interval_m or (None, None))])
+        channels = channels_of(track, scenario.waveguide)
+        for method in methods:
+            for name, answer in method(track, channels).items():
+                rows[name].append((truth_m, *answer))
         advance()
-    return {name: Outcome(*np.array(table, np.float64).T) for name, table in rows.items()}
+    return {name: Outcome(*np.array(table).T) for name, table in rows.items()}

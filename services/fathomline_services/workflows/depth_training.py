@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from fathomline.acoustics.tracks import CannotTell, check_receivers
+from fathomline.acoustics.tracks import check_receivers
 from fathomline.errors import InputError, require_unused
 from fathomline.learning.cards import save_model
 from fathomline_services.depth.networks.architectures import Architecture
 from fathomline_services.depth.networks.model import DepthCard, NetworkEstimator
 from fathomline_services.depth.networks.training import Preset, Recipe, train
 from fathomline_services.depth.simulated import Scenario, full_array_m
-from fathomline_services.workflows.depth_scores import scenario_for, trial, with_estimator
+from fathomline_services.workflows.depth_scores import by_estimator, scenario_for, trial
 
 _SCORED_TRACKS = 200
 
@@ -47,11 +47,8 @@ def train_depth(
     check_receivers(np.array(receivers), base.waveguide)
 
     recipe = Recipe(base.waveguide, base.frequency_hz, receivers, method, preset, tracks, seed)
-    try:
-        card, network = train(recipe, "fathomline train depth " + shlex.join(map(str, words)))
-    except CannotTell as reason:
-        raise InputError(f"{environment}: {reason}.") from reason
-    methods = {str(method): with_estimator(NetworkEstimator(card, network, base.waveguide))}
+    card, network = train(recipe, "fathomline train depth " + shlex.join(map(str, words)))
+    methods = [by_estimator(NetworkEstimator(card, network, base.waveguide), method)]
     for snr_db in (15, 0):
         scenario = Scenario(base.waveguide, base.frequency_hz, receivers, snr_db)
         outcome = trial(scenario, methods, min(_SCORED_TRACKS, tracks), seed)[method]

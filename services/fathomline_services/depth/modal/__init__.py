@@ -1,6 +1,7 @@
 """The default estimator: a likelihood over normal modes, averaged over all that is uncertain.
 
-`seas` tabulates the modes, `screen` scores a coarse grid of depth and range error, `search`
-climbs the `likelihood` from its peaks, `misfit` checks what is left over, and `estimator`
-decides how untidy a sea the track calls for.
+`seas` and `atlas` tabulate the modes, and `problem` sets a track against them. `screen` scores a
+coarse grid of depth and range error, and `search` climbs from its peaks, through `forward`,
+`likelihood` and `newton`. `misfit` checks what is left over, and `estimator` decides how untidy a
+sea the track calls for.
 """

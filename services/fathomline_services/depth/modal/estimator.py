@@ -12,10 +12,11 @@ from fathomline.acoustics.waveguide import Waveguide
 from fathomline.messages.depth import Track
 from fathomline.settings.depth import Uncertainty
 from fathomline_services.depth.channels import Channels
-from fathomline_services.depth.modal.misfit import excess_chi2
+from fathomline_services.depth.modal.atlas import atlas_of
+from fathomline_services.depth.modal.misfit import Misfit, misfit_of
 from fathomline_services.depth.modal.problem import Account, Fit, Problem, Wander
 from fathomline_services.depth.modal.search import NEGLIGIBLE, search, seeds
-from fathomline_services.depth.modal.seas import atlas_of, survey_of
+from fathomline_services.depth.modal.seas import Survey
 from fathomline_services.depth.posterior import Estimate, summarise
 
 _WANDERS = [Wander(*pair) for pair in product((0.5, 1.0, 2.0, 4.0), (1.0, 40.0, 200.0))]
@@ -26,6 +27,10 @@ _ERROR_DIRECTIONS = 4.0
 _POSTERIOR_SHARE = 0.93
 _LEAST_SPREAD_CELLS = 0.03
 _STEPS_PER_CELL = 12
+_DOES_NOT_FIT = (
+    "the waveguide's modes do not fit the track: check the waveguide, the range, the frequency, "
+    "the stated errors, the sensors' calibration, and that the source's level is steady"
+)
 
 
 class ModalEstimator:
@@ -36,49 +41,48 @@ class ModalEstimator:
 
     def estimate(self, track: Track, channels: Channels) -> Estimate:
         range_m = known_range(track, self.waveguide)[channels.kept]
-        survey = survey_of(
+        survey = Survey.of(
             self.waveguide, self._uncertainty, track.frequency_hz, track.receiver_depth_m, range_m
         )
         tidy = Problem(atlas_of(survey), "tidy", channels, range_m)
         if not any(tidy.cells):
             raise CannotTell("with the stated slope, the source's track runs ashore")
-        fits = _fit_as_needed(tidy)
+        fits, misfit = _fit_as_needed(tidy)
 
         signal = np.logaddexp.reduce([fit.evidence for fit in fits]) - tidy.evidence_of_silence()
         if not signal > 0:
             raise CannotTell("the tone does not stand out from the noise")
         best = _best(fits)
-        misfit = _misfit(best)
-        if misfit:
-            fits = _distrust(best, misfit)
+        if misfit.hopeless:
+            raise CannotTell(_DOES_NOT_FIT)
+        if misfit.chi2:
+            fits = _distrust(best, misfit.chi2)
         edges_m, mass = _posterior(fits, doubt=float(expit(-signal)))
         depth_m, (low_m, high_m) = summarise(edges_m, mass, _POSTERIOR_SHARE)
-        if misfit and high_m - low_m > edges_m[-1] / 2:
-            raise CannotTell(
-                "the waveguide's modes do not fit the track: check the waveguide, the slope, "
-                "the range and the stated errors"
-            )
+        if misfit.chi2 and high_m - low_m > edges_m[-1] / 2:
+            raise CannotTell(_DOES_NOT_FIT)
         return Estimate(depth_m, (low_m, high_m), channels.snr_db(best.account.problem.noise(best)))
 
 
-def _fit_as_needed(tidy: Problem) -> list[Fit]:
-    """Fits under the simplest account, and under wider ones wherever the track calls for them."""
+def _fit_as_needed(tidy: Problem) -> tuple[list[Fit], Misfit]:
+    """Fits under the simplest account, and any wider ones called for; and the misfit left."""
     fits = search(Account(tidy), seeds(tidy))
     if not fits:
         raise CannotTell("no mode of the waveguide reaches the receivers from this range")
     best = _best(fits)
     untidy = Problem(tidy.atlas, "untidy", tidy.channels, tidy.range_m)
     probes = (Account(tidy, Wander(1.0, 100.0)), Account(tidy, Wander(0.5, 1.0)), Account(untidy))
-    if not _misfit(best) and all(_refit(best, probe).evidence < best.evidence for probe in probes):
-        return fits
+    misfit = misfit_of(best)
+    if not any(misfit) and all(_refit(best, probe).evidence < best.evidence for probe in probes):
+        return fits, misfit
 
     fits += _with_wander(tidy, [best], best.evidence)
     fits += _steady_or_not(untidy, [_best(fits)], _best(fits).evidence)
     best = _best(fits)
-    if best.account.problem is untidy or _misfit(best):
+    if (best.account.problem is untidy or any(misfit_of(best))) and tidy.atlas.steep:
         steep = Problem(tidy.atlas, "steep", tidy.channels, tidy.range_m)
         fits += _steady_or_not(steep, [], best.evidence)
-    return fits
+    return fits, misfit_of(_best(fits))
 
 
 def _steady_or_not(problem: Problem, starts: list[Fit], to_beat: float) -> list[Fit]:
@@ -114,13 +118,6 @@ def _refit(fit: Fit, account: Account) -> Fit:
     return account.problem.climb(fit.under(account))
 
 
-def _misfit(fit: Fit) -> float:
-    problem = fit.account.problem
-    scale = 1 / math.sqrt(problem.noise(fit))
-    samples, field = problem.channels.samples * scale, problem.field(fit) * scale
-    return excess_chi2(samples, problem.bins.start, field)
-
-
 def _posterior(fits: list[Fit], doubt: float) -> tuple[Real, Real]:
     """The fits' Gaussians on a fine grid, mixed with the chance `doubt` that there is no tone."""
     floor = _best(fits).evidence - NEGLIGIBLE
@@ -131,7 +128,7 @@ def _posterior(fits: list[Fit], doubt: float) -> tuple[Real, Real]:
             if fit.evidence > floor
         ]
     ).T
-    cell_m = fits[0].account.problem.atlas.cell_m
+    cell_m = fits[0].account.problem.atlas.tabulator.cell_m
     spread_m = np.hypot(spread_m, _LEAST_SPREAD_CELLS * cell_m)
     edges_m = np.linspace(0, deepest_m.max(), _STEPS_PER_CELL * math.ceil(deepest_m.max() / cell_m))
     # A depth above the surface or below the seabed is reflected back into the water.

@@ -1,30 +1,87 @@
-"""Measures what a fitted field leaves unexplained."""
+"""Measures what a fitted field leaves unexplained.
+
+A wrong model leaves residuals that change slowly along the track, and noise does not. So the
+products of neighbouring runs' residuals measure the one without the other.
+"""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from fathomline.acoustics.arrays import Complex, Index
+from fathomline.acoustics.arrays import Complex
+from fathomline_services.depth.modal.forward import RANGE
+from fathomline_services.depth.modal.problem import Fit
 
-_SIGNIFICANCE = 4.0
+# A wrong model's residual stays much the same while the modes move apart by this phase.
+_MEMORY_RAD = 0.7
+_GROSS_SHARE = 0.1
+_MOST_STRAIN = 13.0  # the sum of the squares of all errors, in standard deviations
+_MOST_WANDER_DB = 2.9
 
 
-def excess_chi2(samples: Complex, start: Index, field: Complex) -> float:
-    """The χ² that model error adds, or 0 if noise could account for it.
+class _Excess(NamedTuple):
+    chi2: float
+    """What model error adds to χ²."""
+    error: float
+    """Its standard error."""
+    information: float
+    """The χ² of leaving the fitted field out altogether."""
 
-    `samples` [snapshot, channel] and each bin's `field` are in units of the noise. A wrong model
-    leaves residuals that change slowly along the track, and noise does not, so the products of
-    neighbouring bins' residuals measure the one without the other.
-    """
-    count = np.diff(start, append=len(samples))
-    snr = (np.abs(field) ** 2).sum(axis=1) + 1e-30
-    direction = field / np.sqrt(snr)[:, None]
-    along = (np.repeat(direction.conj(), count, axis=0) * samples).sum(axis=1)
-    pulled = np.add.reduceat(samples * along.conj()[:, None], start)
-    power = np.add.reduceat(np.abs(along) ** 2, start)
 
+class Misfit(NamedTuple):
+    chi2: float
+    """What model error adds to χ², or 0 if noise could account for it."""
+    hopeless: bool
+    """The fit is so poor, or so far-fetched, that its depth means nothing."""
+
+
+def misfit_of(fit: Fit) -> Misfit:
+    tidy = fit.account.problem.family == "tidy"
+    # A track that has already needed excuses gets less benefit of the doubt.
+    significance = 4.5 if tidy and fit.account.wander is None else 3.0
+    found = [excess for excess in _excesses(fit) if excess.chi2 > significance * excess.error]
+    # With enough freedom, a wrong sea can imitate a track. These are its marks.
+    strained = fit.values[RANGE:] @ fit.values[RANGE:] > _MOST_STRAIN
+    # One sensor's level says most of what is known, so a wild wander could hide anything.
+    excused = fit.wander.std() * 20 / math.log(10) > _MOST_WANDER_DB
+    excused &= not tidy or fit.account.problem.channels.receivers == 1
+    gross = any(excess.chi2 > _GROSS_SHARE * excess.information for excess in found)
+    return Misfit(
+        max((excess.chi2 for excess in found), default=0.0), bool(strained or excused or gross)
+    )
+
+
+def _excesses(fit: Fit) -> list[_Excess]:
+    """For all channels, and for the vertical velocity alone, where a wrong model shows best."""
+    problem = fit.account.problem
+    channels, count = problem.channels, problem.runs.size
+    noise = problem.noise(fit)
+    field, stack = problem.field(fit), problem.runs.stacked(channels.samples)
+    norm = (np.abs(field) ** 2).sum(axis=1) + 1e-30
+    snr, direction = norm / noise, field / np.sqrt(norm)[:, None]
+    along = stack @ direction[..., None].conj() / noise
+    power = (np.abs(along) ** 2).sum(axis=(1, 2)) * noise
+
+    # Each residual has unit variance in each of its real parts.
     swell = (power - count * (1 + snr)) / np.sqrt(count * (1 + 2 * snr))
-    turn = (pulled - direction * power[:, None]) * np.sqrt(2 / (power + 1e-30))[:, None]
-    # The field's overall phase is arbitrary, so each bin is first turned to face the next.
-    facing = (direction[1:].conj() * direction[:-1]).sum(axis=1)
-    products = swell[1:] * swell[:-1] + ((turn[:-1].conj() * turn[1:]).sum(axis=1) * facing).real
-    excess, error = products.sum(), np.sqrt(len(products) * (2 * samples.shape[1] - 1))
-    return float(excess) if excess > _SIGNIFICANCE * error else 0.0
+    turn = (along.mT.conj() @ stack)[:, 0] - direction * power[:, None]
+    turn *= np.sqrt(2 / (power + 1e-30))[:, None]
+    lags = max(min(round(_MEMORY_RAD / problem.run_rad), len(count) // 8, 10), 1)
+    strength = 2 * count * snr**2 / (1 + snr)
+
+    def excess(residual: Complex, level: bool, parts: int, information: float) -> _Excess:
+        total = 0.0
+        for lag in range(1, lags + 1):
+            # The field's overall phase is arbitrary, so each run is turned to face the other.
+            facing = np.vecdot(direction[lag:], direction[:-lag])
+            total += float((np.vecdot(residual[:-lag], residual[lag:]) * facing).real.sum())
+            total += float(swell[lag:] @ swell[:-lag]) if level else 0.0
+        return _Excess(total / lags, math.sqrt(len(count) * parts / lags), information)
+
+    found = [excess(turn, True, 2 * turn.shape[1] - 1, float(strength.sum()))]
+    if channels.velocity_gain is not None:
+        down = slice(2 * channels.receivers, 3 * channels.receivers)
+        share = float(strength @ (np.abs(direction[:, down]) ** 2).sum(axis=1))
+        found.append(excess(turn[:, down], False, 2 * channels.receivers, share))
+    return found

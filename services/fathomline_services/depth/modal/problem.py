@@ -10,23 +10,10 @@ from numpy.polynomial.legendre import legvander
 from fathomline.acoustics.arrays import Complex, Real
 from fathomline.acoustics.interference import Runs
 from fathomline_services.depth.channels import Channels
-from fathomline_services.depth.modal.likelihood import (
-    DEPTH,
-    LEVEL,
-    NOISE,
-    RANGE,
-    Bins,
-    Model,
-    climb,
-    predict,
-)
-from fathomline_services.depth.modal.seas import (
-    KERNEL_WIDTH,
-    TABLE_ROWS_PER_CELL,
-    Atlas,
-    Sea,
-    deepest_source_m,
-)
+from fathomline_services.depth.modal.atlas import BOUND_WIDTH, Atlas
+from fathomline_services.depth.modal.forward import DEPTH, LEVEL, NOISE, RANGE, Bins, Model, predict
+from fathomline_services.depth.modal.newton import climb
+from fathomline_services.depth.modal.seas import KERNEL_WIDTH, ROWS_PER_CELL, Sea
 
 Family = Literal["tidy", "untidy", "steep"]
 """Which of the atlas's seas. In all but the tidy ones, the range error may also drift."""
@@ -89,16 +76,14 @@ class Problem:
         self.atlas, self.family, self.channels, self.range_m = atlas, family, channels, range_m
         survey = atlas.survey
         # Even an exact range is not exact here: Doppler stretches the pattern a little.
-        self.range_error = max(survey.uncertainty.range_error, 0.003)
+        self.range_error = max(survey.known.range_error, 0.003)
         self.seas: list[Sea] = getattr(atlas, family)
-        self.deepest_m = [
-            deepest_source_m(survey.waveguide, survey.uncertainty, sea.slope_m_km, range_m)
-            for sea in self.seas
-        ]
-        self.cells = [max(round(depth_m / atlas.cell_m), 0) for depth_m in self.deepest_m]
+        ends_m = range_m.min(), range_m.max()
+        self.deepest_m = [survey.deepest_source_m(sea.errors, *ends_m) for sea in self.seas]
+        self.cells = [max(round(depth_m / atlas.tabulator.cell_m), 0) for depth_m in self.deepest_m]
 
         # Only the part of the data that some mode could explain is worth carrying.
-        responses = [channels.arrange(sea.tables[3]) for sea in self.seas]
+        responses = [channels.arrange(sea.responses) for sea in self.seas]
         span = np.hstack([table for tables in responses for table in tables])
         basis, strength, _ = np.linalg.svd(span, full_matrices=False)
         self._basis = basis[:, strength > 3e-3 * strength.max()]
@@ -106,25 +91,30 @@ class Problem:
         self.responses = [self._basis.conj().T @ tables for tables in responses]
 
         # A bin smears the field a little, and must do so less than the noise does.
-        self.bins = self.pooled(min(0.25, math.sqrt(0.2 / channels.signal_power)))
+        self.run_rad = min(0.25, math.sqrt(0.2 / channels.signal_power))
+        self.runs = self.runs_of(self.run_rad)
+        self.bins = self.pooled(self.runs)
         self._range_errors_m = self.range_errors_m(self.bins)
         self.first_sea = RANGE + len(self._range_errors_m)
-        self.size = self.first_sea + len(self.seas[0].changes)
+        self.size = self.first_sea + len(self.seas[0].k) - 1
         self._energy = float(np.vdot(channels.samples, channels.samples).real)
         self._noise_width = 1e-6 if channels.noise_known else _NOISE_WIDTH
         self._precisions: dict[Wander | None, Real] = {None: np.zeros((2, 0))}
 
-    def pooled(self, phase_rad: float) -> Bins:
-        """Bins over which the modes move apart by about this phase."""
-        elapsed_s = self.channels.elapsed_s
-        runs = Runs.within(phase_rad / self.atlas.beat_rad_m, self.range_m, elapsed_s)
+    def runs_of(self, phase_rad: float) -> Runs:
+        """Runs over which the modes move apart by about this phase."""
+        return Runs.within(
+            phase_rad / self.atlas.tabulator.beat_rad_m, self.range_m, self.channels.elapsed_s
+        )
+
+    def pooled(self, runs: Runs) -> Bins:
         stack = runs.stacked(self._projected)
-        means = runs.mean(self.range_m), runs.mean(elapsed_s)
-        return Bins(runs.start, runs.size.astype(np.float64), *means, stack.mT @ stack.conj())
+        means = runs.mean(self.range_m), runs.mean(self.channels.elapsed_s)
+        return Bins(runs.size.astype(np.float64), *means, stack.mT @ stack.conj())
 
     def range_errors_m(self, bins: Bins) -> Real:
         """What one standard deviation of each range parameter adds, shaped [parameter, bin]."""
-        widths = np.array([0.7 * self.range_error])
+        widths = np.array([BOUND_WIDTH * self.range_error])
         if self.family != "tidy":
             widths = np.append(widths, max(self.range_error, 0.03) * _DRIFT_WIDTHS)
         elapsed_s = self.channels.elapsed_s
@@ -166,14 +156,13 @@ class Problem:
         return height - math.log1p(samples * _NOISE_WIDTH**2) / 2
 
     def _model(self, fit: Fit) -> Model:
-        sea, wander, cell_m = self.seas[fit.sea], fit.account.wander, self.atlas.cell_m
+        sea, wander, cell_m = self.seas[fit.sea], fit.account.wander, self.atlas.tabulator.cell_m
         if wander and wander not in self._precisions:
             self._precisions[wander] = wander.precision(self.bins.elapsed_s)
         return Model(
-            sea.centre.spacing_m,
-            *sea.tables[:3],
+            *(sea.spacing_m, sea.k, sea.phases, sea.excitations),
             responses=self.responses[fit.sea],
-            row_m=cell_m / TABLE_ROWS_PER_CELL,
+            row_m=cell_m / ROWS_PER_CELL,
             depth_m=cell_m * (fit.cell + 0.5),
             depth_width_m=cell_m * KERNEL_WIDTH,
             range_errors_m=self._range_errors_m,

@@ -3,15 +3,18 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fathomline.acoustics.arrays import Complex, Index, Real
 from fathomline.acoustics.transect import Transect
-from fathomline_services.depth.modal.likelihood import Bins
+from fathomline_services.depth.modal.forward import Bins
 
 # Above this many multiplications, a first pass on a share of the bins thins out the candidates.
 _BUDGET = 2e9
 _CHUNK = 200_000
 _MIN_BINS = 60
+
+Single = NDArray[np.float32]
 
 
 def screen(
@@ -68,9 +71,7 @@ def _scores(
     return scores, levels
 
 
-def _over_depth(
-    sea: Transect, excitations: np.ndarray, ranges_m: Real, beats: np.ndarray
-) -> np.ndarray:
+def _over_depth(sea: Transect, excitations: Single, ranges_m: Real, beats: Single) -> Single:
     """Weigh each pair of modes' beat by its excitation at each depth, at the nearest node."""
     first, second = np.triu_indices(excitations.shape[-1])
     nodes = np.rint(ranges_m / sea.spacing_m).clip(0, len(sea.k) - 1).astype(np.intp)

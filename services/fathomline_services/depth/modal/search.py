@@ -7,10 +7,11 @@ from itertools import product
 import numpy as np
 
 from fathomline.acoustics.arrays import Real
-from fathomline_services.depth.modal.likelihood import DEPTH, RANGE
+from fathomline_services.depth.modal.atlas import BOUND_WIDTH
+from fathomline_services.depth.modal.forward import DEPTH, RANGE
 from fathomline_services.depth.modal.problem import Account, Fit, Problem
 from fathomline_services.depth.modal.screen import screen
-from fathomline_services.depth.modal.seas import KERNEL_WIDTH, TABLE_ROWS_PER_CELL
+from fathomline_services.depth.modal.seas import KERNEL_WIDTH, ROWS_PER_CELL
 
 NEGLIGIBLE = 8.0
 """A fit this far below the best in evidence adds nothing to the posterior."""
@@ -51,7 +52,7 @@ def search(account: Account, starts: Sequence[Fit], best: float = -math.inf) -> 
 
 def _next_cell(fit: Fit, way: int) -> Fit:
     """Start at the same depth if the data hold it there, and else at the new cell's centre."""
-    held = 1 - (fit.spread_m / (KERNEL_WIDTH * fit.account.problem.atlas.cell_m)) ** 2
+    held = 1 - (fit.spread_m / (KERNEL_WIDTH * fit.account.problem.atlas.tabulator.cell_m)) ** 2
     values = fit.values.copy()
     values[DEPTH] -= held * way / KERNEL_WIDTH
     return Fit(fit.account, fit.sea, fit.cell + way, fit.level, values, fit.wander)
@@ -59,9 +60,9 @@ def _next_cell(fit: Fit, way: int) -> Fit:
 
 def seeds(problem: Problem, wanders: bool = False) -> list[Fit]:
     """Starts at the peaks of the screen, best first."""
-    bins = problem.pooled(_GRID_RAD)
+    bins = problem.pooled(problem.runs_of(_GRID_RAD))
     errors_m = problem.range_errors_m(bins)
-    step = _GRID_RAD / (problem.atlas.beat_rad_m * errors_m[0].max())
+    step = _GRID_RAD / (problem.atlas.tabulator.beat_rad_m * errors_m[0].max())
     grid = _range_grid(problem, step)
     ranges_m = (bins.range_m + grid @ errors_m[: grid.shape[1]]).clip(1)
 
@@ -72,7 +73,7 @@ def seeds(problem: Problem, wanders: bool = False) -> list[Fit]:
             scores[index, :cells], levels[index, :cells], choices[index, :cells] = screen(
                 sea.centre,
                 problem.responses[index][0],
-                np.arange(cells) * TABLE_ROWS_PER_CELL + TABLE_ROWS_PER_CELL // 2,
+                np.arange(cells) * ROWS_PER_CELL + ROWS_PER_CELL // 2,
                 bins,
                 ranges_m,
                 _STRETCHES_OF_WANDER if wanders else 1,
@@ -89,7 +90,7 @@ def seeds(problem: Problem, wanders: bool = False) -> list[Fit]:
 
 def _range_grid(problem: Problem, step: float) -> Real:
     """Values of the range's scale, and perhaps of its drift, shaped [candidate, parameter]."""
-    bound = (1 + problem.atlas.stretch / problem.range_error) / 0.7
+    bound = (1 + problem.atlas.stretch / problem.range_error) / BOUND_WIDTH
     bound += 0.0 if problem.family == "tidy" else 0.5
     axes = [np.linspace(-bound, bound, math.ceil(2 * bound / step) + 1)]
     if problem.family == "untidy":

@@ -20,6 +20,7 @@ from fathomline_services.depth.channels import Channels
 from fathomline_services.depth.networks.architectures import ARCHITECTURES, Architecture, Shape
 from fathomline_services.depth.networks.inputs import gridded, prepared
 from fathomline_services.depth.posterior import Estimate
+from fathomline_services.depth.simulated import describe_array
 from fathomline_services.weights import shipped
 
 _RETRAIN = "Run `fathomline train depth` for it, or use the modal method"
@@ -51,8 +52,9 @@ class NetworkEstimator:
     def load(
         cls, folder: Path | None, method: str, waveguide: Waveguide, known: Uncertainty
     ) -> Self:
-        card = DepthCard.read(folder or shipped("depth"))
         weights = str(folder or "the shipped weights")
+        folder = folder or shipped("depth") / method
+        card = DepthCard.read(folder)
         if card.method != method:
             raise InputError(
                 f"{weights}: this is {card.method}, not {method}. Run `fathomline train depth "
@@ -72,7 +74,7 @@ class NetworkEstimator:
                     f"not {getattr(known, name):g}. Use the modal method."
                 )
         network = ARCHITECTURES[card.method](card.shape)
-        load_weights(folder or shipped("depth"), card, network)
+        load_weights(folder, card, network)
         return cls(card, network, waveguide)
 
     def estimate(self, track: Track, channels: Channels) -> Estimate:
@@ -101,8 +103,8 @@ class NetworkEstimator:
         trained_m = card.receiver_depth_m
         if len(given_m) != len(trained_m) or not np.allclose(given_m, trained_m, rtol=0, atol=0.5):
             raise InputError(
-                f"{self.name} was trained for {_describe(trained_m)}, "
-                f"not {_describe(given_m.tolist())}. {_RETRAIN}"
+                f"{self.name} was trained for {describe_array(trained_m)}, "
+                f"not {describe_array(given_m.tolist())}. {_RETRAIN}"
             )
         if not math.isclose(
             track.frequency_hz, card.frequency_hz, rel_tol=card.errors.frequency_error
@@ -111,9 +113,3 @@ class NetworkEstimator:
                 f"{self.name} was trained for {card.frequency_hz:g} Hz, "
                 f"not {track.frequency_hz:.4g} Hz. {_RETRAIN}"
             )
-
-
-def _describe(depth_m: list[float]) -> str:
-    if len(depth_m) > 4:
-        return f"{len(depth_m)} receivers from {depth_m[0]:g} to {depth_m[-1]:g} m"
-    return "receivers at " + ", ".join(f"{depth:g}" for depth in depth_m) + " m"

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset
 
-from fathomline.acoustics.interference import audible_shares, vertical_intensity
+from fathomline.acoustics.interference import vertical_intensity
 from fathomline.acoustics.modes import solve_modes
 from fathomline.acoustics.waveguide import Waveguide
 from fathomline.learning.cards import Provenance
@@ -18,7 +18,7 @@ from fathomline.settings.depth import Uncertainty
 from fathomline_services.depth.networks.architectures import ARCHITECTURES, Architecture, Shape
 from fathomline_services.depth.networks.inputs import LEAST_COVERED, column_ranges_m, prepared
 from fathomline_services.depth.networks.model import DepthCard
-from fathomline_services.depth.simulated import NEAREST_M, SNAPSHOTS, SNRS_DB
+from fathomline_services.depth.simulated import SNAPSHOTS, SNRS_DB
 
 Preset = Literal["compact", "paper"]
 
@@ -104,7 +104,6 @@ class _Loss(nn.Module):
 
 def train(recipe: Recipe, command: str) -> tuple[DepthCard, nn.Module]:
     modes = solve_modes(recipe.waveguide, recipe.frequency_hz)
-    audible_shares(modes, NEAREST_M)
     torch.manual_seed(recipe.seed)
     network = ARCHITECTURES[recipe.method](recipe.shape)
     _, batch, learning_rate = _PRESETS[recipe.preset]

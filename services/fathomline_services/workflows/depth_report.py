@@ -1,0 +1,158 @@
+"""Sets out the depth studies' scores as tables and figures."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fathomline.acoustics.modes import solve_modes
+from fathomline_services.workflows.depth_scores import Outcome
+from fathomline_services.workflows.depth_studies import Scored
+
+_SHARES = {
+    "within_5_m": "within 5 m, %",
+    "interval_holds": "interval holds, %",
+    "interval_misses": "interval misses, %",
+}
+_LENGTHS = {"rmse_m": "RMSE, m", "median_width_m": "median width, m"}
+
+
+class Table(NamedTuple):
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+
+    def markdown(self) -> str:
+        lines = (self.headings, ["---"] * len(self.headings), *self.rows)
+        return f"## {self.title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def margin(share: float, tracks: int) -> float:
+    """The farther end of Wilson's 95% interval from an observed share."""
+    z2 = 1.96**2 / tracks
+    centre = (share + z2 / 2) / (1 + z2)
+    return abs(centre - share) + math.sqrt(z2 * share * (1 - share) + z2**2 / 4) / (1 + z2)
+
+
+def records(scored: Scored) -> Iterator[dict[str, object]]:
+    cell = scored.cell
+    for method, outcome in scored.outcomes.items():
+        scores, tracks = outcome.scores(), len(outcome.truth_m)
+        where = {"study": cell.study, "table": cell.table, "column": cell.column}
+        margins = {
+            f"{name}_margin": margin(scores[name], tracks) for name in _SHARES if name in scores
+        }
+        yield {
+            **where,
+            "sensors": cell.sensors,
+            "method": method,
+            "data": "simulated",
+            "tracks": tracks,
+            **scores,
+            **margins,
+        }
+
+
+def _groups(results: Sequence[Scored]) -> list[tuple[str, list[Scored]]]:
+    grouped = groupby(results, lambda scored: f"{scored.cell.table}; {scored.cell.sensors}")
+    return [(title, list(columns)) for title, columns in grouped]
+
+
+def tables(results: Sequence[Scored]) -> Iterator[Table]:
+    for title, columns in _groups(results):
+        rows = [
+            [label, method, *(_cell(column.outcomes[method], score) for column in columns)]
+            for score, label in (_SHARES | _LENGTHS).items()
+            for method in columns[0].outcomes
+            if any(score in column.outcomes[method].scores() for column in columns)
+        ]
+        yield Table(title, ["Score", "Method", *(column.cell.column for column in columns)], rows)
+
+
+def _cell(outcome: Outcome, score: str) -> str:
+    value = outcome.scores().get(score)
+    if value is None or score in _LENGTHS:
+        return "-" if value is None else f"{value:.1f}"
+    return f"{100 * value:.1f} ±{100 * margin(value, len(outcome.truth_m)):.1f}"
+
+
+def save_figures(results: Sequence[Scored], study: str, folder: Path) -> None:
+    """A study's scores column by column, and for `snr` its errors against true depth."""
+    groups = _groups(results)
+    figure = _figure(len(groups))
+    for (title, columns), pair in zip(
+        groups, figure.subplots(len(groups), 2, squeeze=False), strict=True
+    ):
+        for axes, score in zip(pair, ("within_5_m", "rmse_m"), strict=True):
+            _draw_scores(axes, columns, score)
+        pair[0].set_title(title, loc="left", fontsize="medium", in_layout=False)
+        pair[0].set_title(" ")
+        pair[1].legend(fontsize="x-small", loc="upper left", bbox_to_anchor=(1, 1))
+    figure.savefig(folder / f"{study}.png")
+
+    if study == "snr":
+        figure = _figure(len(groups))
+        for (_, columns), [axes] in zip(
+            groups, figure.subplots(len(groups), squeeze=False), strict=True
+        ):
+            _draw_errors(axes, min(columns, key=lambda column: abs(column.cell.scenario.snr_db)))
+        figure.savefig(folder / "true-depth.png")
+
+
+def _figure(rows: int) -> Figure:
+    return Figure(figsize=(11, 3.2 * rows), layout="constrained", dpi=90)
+
+
+def _style(method: str) -> str:
+    return "-" if not method.startswith("mfp") else "--" if "searched" in method else ":"
+
+
+def _draw_scores(axes: Axes, columns: list[Scored], score: str) -> None:
+    for method in columns[0].outcomes:
+        values = np.array(
+            [column.outcomes[method].scores().get(score, np.nan) for column in columns]
+        )
+        labels = [column.cell.column for column in columns]
+        axes.plot(
+            labels,
+            values * (100 if score in _SHARES else 1),
+            _style(method),
+            marker=".",
+            label=method,
+        )
+    axes.set_ylabel((_SHARES | _LENGTHS)[score])
+    axes.tick_params("x", labelrotation=30)
+    axes.grid(alpha=0.3)
+
+
+def _draw_errors(axes: Axes, scored: Scored) -> None:
+    scenario = scored.cell.scenario
+    edges_m = np.linspace(0, scenario.waveguide.water_depth_m, 26)
+    for method, outcome in scored.outcomes.items():
+        answered = np.isfinite(outcome.error_m)
+        counts, _ = np.histogram(outcome.truth_m[answered], edges_m)
+        totals, _ = np.histogram(
+            outcome.truth_m[answered], edges_m, weights=np.abs(outcome.error_m[answered])
+        )
+        mean_m = totals / np.where(counts, counts, np.nan)
+        axes.plot((edges_m[1:] + edges_m[:-1]) / 2, mean_m, _style(method), label=method)
+
+    depth_m = np.linspace(0, edges_m[-1], 2000)[1:]
+    shapes = solve_modes(scenario.waveguide, scenario.frequency_hz).shapes(depth_m).real[:, :5]
+    for row, mode in np.argwhere(shapes[1:] * shapes[:-1] < 0):
+        axes.axvline(depth_m[row], color="grey", linewidth=0.8)
+        axes.text(
+            depth_m[row],
+            0.02,
+            f" node of mode {mode + 1}",
+            fontsize="x-small",
+            transform=axes.get_xaxis_transform(),
+        )
+    axes.set(xlabel="True depth, m", ylabel="mean error, m", yscale="log")
+    axes.set_title(f"{scored.cell.sensors}, at {scored.cell.column}", fontsize="medium")
+    axes.legend(fontsize="x-small", loc="upper left", bbox_to_anchor=(1, 1))
