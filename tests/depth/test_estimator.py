@@ -89,7 +89,7 @@ def test_a_source_that_passes_is_followed_through_a_gap():
     passing = track(60, range_m=np.hypot(east_m, 1500), bearing_deg=bearing_deg)
     result = find(part(passing, np.r_[:500, 800:2000]))
     assert result.depth_m == pytest.approx(60, abs=2)
-    assert result.bearing_deg == pytest.approx(bearing_deg[-1], abs=4)
+    assert result.bearing_deg == pytest.approx(bearing_deg[-1], abs=3)
 
 
 def test_the_interval_narrows_as_a_track_grows():
@@ -102,6 +102,16 @@ def test_the_interval_narrows_as_a_track_grows():
 def test_hydrophones_alone_give_a_depth_and_no_bearing(receivers):
     result = find(changed(track(150, receivers, snr_db=10), velocity=None))
     assert (result.depth_m, result.bearing_deg) == (pytest.approx(150, abs=2), None)
+
+
+def test_clicks_and_dropouts_do_not_move_the_estimate():
+    given = track(150)
+    pressure = given.pressure.copy()
+    pressure[5::97] *= 100
+    pressure[300:340] = 0
+    assert find(changed(given, pressure=pressure)).depth_m == pytest.approx(
+        find(given).depth_m, abs=0.5
+    )
 
 
 def test_noisy_velocity_channels_are_weighed_down():

@@ -1,9 +1,11 @@
 """Turns a track into channels of equal, unit noise, facing the source."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from fathomline.acoustics.arrays import Complex, Index, Real
 from fathomline.acoustics.tracks import CannotTell
@@ -12,6 +14,8 @@ from fathomline.messages.depth import Track
 from fathomline_services.depth.bearing import follow_bearing
 
 _MIN_SNAPSHOTS = 5
+# A snapshot with this many times the power of its neighbours is not the tone.
+_CLICK = 16.0
 # No model of the sea is good to better than this share of the signal's power.
 _NOISE_FLOOR = 1e-3
 # In isotropic noise, pressure has the power of the three components of ρc·v together.
@@ -25,7 +29,7 @@ class Channels:
     samples: Complex
     """Shaped [snapshot, channel]: pressures, then any radial, down and transverse velocities."""
     kept: Index
-    """Which of the track's snapshots these are. Those of digital silence are left out."""
+    """Which of the track's snapshots these are. Silent ones, and clicks, are left out."""
     elapsed_s: Real
     receivers: int
     velocity_gain: float | None
@@ -46,6 +50,10 @@ class Channels:
         ratio = _power(self.samples[:, : self.receivers]) / noise - 1
         return float(10 * np.log10(ratio)) if ratio > 0 else None
 
+    def only(self, chosen: Index) -> Self:
+        samples, kept, elapsed_s = self.samples[chosen], self.kept[chosen], self.elapsed_s[chosen]
+        return replace(self, samples=samples, kept=kept, elapsed_s=elapsed_s)
+
     def arrange(self, responses: Complex) -> Complex:
         """[..., 3, receiver, mode] responses as these channels hear them: [..., channel, mode]."""
         pressure, radial, down = np.moveaxis(responses, -3, 0)
@@ -56,7 +64,7 @@ class Channels:
 
 
 def channels_of(track: Track, waveguide: Waveguide) -> Channels:
-    kept = np.flatnonzero(track.pressure.any(axis=1))
+    kept = _sound_snapshots(track)
     if len(kept) < _MIN_SNAPSHOTS:
         raise CannotTell(f"the track has fewer than {_MIN_SNAPSHOTS} snapshots with sound in them")
     samples = pressure = track.pressure[kept].astype(np.complex128)
@@ -65,8 +73,8 @@ def channels_of(track: Track, waveguide: Waveguide) -> Channels:
         noise = _noise_without_velocity(pressure)
     else:
         velocity = track.velocity[kept].astype(np.complex128) * waveguide.water_impedance_pa_s_m
-        bearing, found = follow_bearing(pressure, velocity)
-        bearing_deg = float(np.degrees(bearing[-1]) % 360) if found else None
+        bearing, latest = follow_bearing(pressure, velocity, track.elapsed_s[kept])
+        bearing_deg = None if latest is None else math.degrees(latest) % 360
         east, north, down = np.moveaxis(velocity, -1, 0)
         sine, cosine = np.sin(bearing)[:, None], np.cos(bearing)[:, None]
         radial, transverse = -(east * sine + north * cosine), east * cosine - north * sine
@@ -78,6 +86,13 @@ def channels_of(track: Track, waveguide: Waveguide) -> Channels:
     return Channels(
         samples, kept, track.elapsed_s[kept], pressure.shape[1], gain, noise < floor, bearing_deg
     )
+
+
+def _sound_snapshots(track: Track) -> Index:
+    power = np.abs(track.pressure).sum(axis=1, dtype=np.float64) ** 2
+    heard = np.flatnonzero(power)
+    usual = median_filter(power[heard], 21, mode="mirror")
+    return np.compress(power[heard] < _CLICK * usual, heard)
 
 
 def _power(values: Complex) -> float:

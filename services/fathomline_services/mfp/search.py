@@ -24,6 +24,7 @@ DEFAULT_RANGE_M = (500.0, 10_000.0)
 # Steps in range, as the phase by which they move the modes apart.
 _SEARCH_RAD, _RUN_RAD = 0.15, 0.3
 _MIN_RUNS = 4
+_MAX_REPLICAS = 200_000_000
 _RANGES_AT_ONCE = 256
 
 
@@ -68,9 +69,15 @@ class _Grid:
         step_m = min(charted_m / 100, wavelength_m / 10)
         self.depth_m = np.arange(step_m / 2, deepest_m, step_m)
 
-    def ranges(self, low_m: float, high_m: float, lever: float = 1.0) -> Real:
-        """`lever` is how much farther than the searched range the farthest snapshot is."""
+    def ranges(self, low_m: float, high_m: float, course: Real | None = None) -> Real:
+        """`course` is a track's ranges, as multiples of the one that is searched."""
+        lever, looks = (1, 1) if course is None else (course.max(), len(course))
         steps = (high_m - low_m) * lever * self.beat_rad_m / _SEARCH_RAD
+        if steps * looks * self.water_depth_m.size * self.depth_m.size > _MAX_REPLICAS:
+            raise CannotTell(
+                f"a search from {low_m:.6g} to {high_m:.6g} m is too large. Narrow the ranges, "
+                "or the water depth's error"
+            )
         return np.linspace(low_m, high_m, 2 * math.ceil(steps / 2) + 1)
 
     def seas(self, frequency_hz: float, receiver_m: Real, reach_m: float) -> Iterator[Transect]:
@@ -123,9 +130,9 @@ def match_track(
     mean_m = reported_m.mean()
     low_m, high_m = limits_m or (mean_m * (1 - known.range_error), mean_m * (1 + known.range_error))
     grid = _Grid(waveguide, known, track.frequency_hz, reported_m.min() * low_m / mean_m)
-    range_m = grid.ranges(low_m, high_m, reported_m.max() / mean_m)
     runs = Runs.within(_RUN_RAD / grid.beat_rad_m, reported_m, track.elapsed_s)
     course = runs.mean(reported_m) / mean_m
+    range_m = grid.ranges(low_m, high_m, course)
 
     impedance = waveguide.water_impedance_pa_s_m
     pressure = track.pressure.astype(np.complex128)

@@ -11,6 +11,7 @@ from fathomline.acoustics.tracks import CannotTell
 
 _NEGLIGIBLE_ENERGY = 1e-5
 _LONGEST_RUN_S = 40
+_WIDEST_RUN = 0.08  # as a share of the range, since the level falls with it
 
 
 def audible_shares(modes: Modes, range_m: float) -> Real:
@@ -39,7 +40,8 @@ class Runs(NamedTuple):
 
     @classmethod
     def within(cls, width_m: float, range_m: Real, elapsed_s: Real) -> "Runs":
-        moved = np.abs(np.diff(range_m, prepend=range_m[0])) / width_m
+        widths_m = np.minimum(width_m, _WIDEST_RUN * range_m)
+        moved = np.abs(np.diff(range_m, prepend=range_m[0])) / widths_m
         waited = np.diff(elapsed_s, prepend=elapsed_s[0]).clip(1) / _LONGEST_RUN_S
         label = np.floor(np.cumsum(np.maximum(moved, waited)))
         return cls(*np.unique(label, return_index=True, return_counts=True)[1:])

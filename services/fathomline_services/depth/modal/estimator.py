@@ -27,6 +27,8 @@ _ERROR_DIRECTIONS = 4.0
 _POSTERIOR_SHARE = 0.93
 _LEAST_SPREAD_CELLS = 0.03
 _STEPS_PER_CELL = 12
+# Nearer than this, steep paths that no trapped mode carries are still loud.
+_NEAR_FIELD_DEPTHS = 3
 _DOES_NOT_FIT = (
     "the waveguide's modes do not fit the track: check the waveguide, the range, the frequency, "
     "the stated errors, the sensors' calibration, and that the source's level is steady"
@@ -40,11 +42,14 @@ class ModalEstimator:
         self.waveguide, self._uncertainty = waveguide, uncertainty
 
     def estimate(self, track: Track, channels: Channels) -> Estimate:
-        range_m = known_range(track, self.waveguide)[channels.kept]
+        reported_m = known_range(track, self.waveguide)
+        far = reported_m[channels.kept] > _NEAR_FIELD_DEPTHS * self.waveguide.water_depth_m
+        used = channels.only(np.flatnonzero(far)) if 0.5 < far.mean() < 1 else channels
+        range_m = reported_m[used.kept]
         survey = Survey.of(
             self.waveguide, self._uncertainty, track.frequency_hz, track.receiver_depth_m, range_m
         )
-        tidy = Problem(atlas_of(survey), "tidy", channels, range_m)
+        tidy = Problem(atlas_of(survey), "tidy", used, range_m)
         if not any(tidy.cells):
             raise CannotTell("with the stated slope, the source's track runs ashore")
         fits, misfit = _fit_as_needed(tidy)

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 
 from fathomline.acoustics.arrays import Real
+from fathomline.acoustics.tracks import CannotTell
 from fathomline_services.depth.modal.atlas import BOUND_WIDTH
 from fathomline_services.depth.modal.forward import DEPTH, RANGE
 from fathomline_services.depth.modal.problem import Account, Fit, Problem
@@ -20,6 +21,7 @@ NEGLIGIBLE = 8.0
 _GRID_RAD = 0.3
 _DRIFTS = 9
 _SEEDS = 12
+_MAX_STEPS = 2000
 _STRETCHES_OF_WANDER = 8
 
 
@@ -69,7 +71,7 @@ def seeds(problem: Problem, wanders: bool = False) -> list[Fit]:
     shape = len(problem.seas), max(problem.cells)
     scores, levels, choices = np.full(shape, -np.inf), np.zeros(shape), np.zeros(shape, np.intp)
     for index, (sea, cells) in enumerate(zip(problem.seas, problem.cells, strict=True)):
-        if cells and sea.centre.k.size:
+        if cells and problem.responses[index][0].any():
             scores[index, :cells], levels[index, :cells], choices[index, :cells] = screen(
                 sea.centre,
                 problem.responses[index][0],
@@ -92,6 +94,11 @@ def _range_grid(problem: Problem, step: float) -> Real:
     """Values of the range's scale, and perhaps of its drift, shaped [candidate, parameter]."""
     bound = (1 + problem.atlas.stretch / problem.range_error) / BOUND_WIDTH
     bound += 0.0 if problem.family == "tidy" else 0.5
+    if bound / step > _MAX_STEPS:
+        raise CannotTell(
+            f"at {problem.range_m.max():,.0f} m the range's error is too many beats of the modes "
+            "to search. Check that the range is in metres"
+        )
     axes = [np.linspace(-bound, bound, math.ceil(2 * bound / step) + 1)]
     if problem.family == "untidy":
         axes.append(np.linspace(-1, 1, _DRIFTS) * min(2.0, 2 * step * (_DRIFTS - 1)))
