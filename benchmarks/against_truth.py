@@ -60,7 +60,8 @@ def sources(settings: Settings, runs: int) -> None:
         for result in depth.run(wanted).outputs:
             if result.interval_m:
                 low, high = result.interval_m
-                bearing_error = (result.bearing_deg - truth.bearing_deg + 180) % 360 - 180
+                said_deg = np.nan if result.bearing_deg is None else result.bearing_deg
+                bearing_error = (said_deg - truth.bearing_deg + 180) % 360 - 180
                 scores[result.snapshots].append(
                     (
                         abs(result.depth_m - truth.depth_m) <= 5,
@@ -74,7 +75,7 @@ def sources(settings: Settings, runs: int) -> None:
         print(
             f"after {snapshots} s: {len(rows)} of {runs} answered, {close.mean():.0%} within 5 m, "
             f"interval holds {held.mean():.0%}, median width {np.median(width_m):.1f} m, "
-            f"median bearing error {np.median(bearing_deg):.1f}°"
+            f"median bearing error {np.nanmedian(bearing_deg):.1f}°"
         )
 
 

@@ -22,7 +22,8 @@ NOTICE = "SIMULATED.txt"
 _SCENARIO = "inclusion_2000_exclusion_4000"
 _INCLUSION_M = 2000
 _FIRST_DAY_S = int(datetime(2017, 6, 24, tzinfo=UTC).timestamp())
-_DAYS = 133
+_FEWEST_DAYS, _CLIPS_A_DAY = 133, 20
+"""VTUAD's season. A large set runs on for years, since a season holds few states of the water."""
 _SECONDS_AN_ENCOUNTER = 5
 _ENCOUNTERS_A_VESSEL = 2
 _SPLITS = ("train", "validation", "test", *["train"] * 7)
@@ -33,7 +34,8 @@ Cells = dict[str, object]
 def write_data_set(folder: Path, clips: int, seed: int) -> Iterator[None]:
     """Write `clips` one-second clips, yielding after each. A vessel is in one split only."""
     tables: dict[str, list[Cells]] = {split: [] for split in _SPLITS}
-    for index, (split, cells, samples) in zip(range(clips), _clips(seed), strict=False):
+    days = max(_FEWEST_DAYS, clips // _CLIPS_A_DAY)
+    for index, (split, cells, samples) in zip(range(clips), _clips(days, seed), strict=False):
         path = folder / _SCENARIO / split / "audio" / str(cells["label"]) / f"{index}.wav"
         path.parent.mkdir(parents=True, exist_ok=True)
         soundfile.write(path, samples, RATE_HZ, "PCM_24")
@@ -45,12 +47,12 @@ def write_data_set(folder: Path, clips: int, seed: int) -> Iterator[None]:
     (folder / NOTICE).write_text(f"fathomline simulate --clips {clips} --seed {seed}\n")
 
 
-def _clips(seed: int) -> Iterator[tuple[str, Cells, Samples]]:
+def _clips(days: int, seed: int) -> Iterator[tuple[str, Cells, Samples]]:
     rng = np.random.default_rng([seed, 2])
     for turn in count():
         fleet = [None if label == BACKGROUND else draw_vessel(label, rng) for label in LABELS]
         for vessel in fleet * _ENCOUNTERS_A_VESSEL:
-            unix_s = _FIRST_DAY_S + int(rng.integers(_DAYS * 86_400))
+            unix_s = _FIRST_DAY_S + int(rng.integers(days * 86_400))
             encounter = Encounter.draw(vessel, unix_s, rng)
             first = unix_s
             if transit := encounter.transit:

@@ -37,12 +37,11 @@ def disturbed(data_set, tmp_path_factory):
     with Running(config, "up", topics=("result", "fault", "clip")) as replay:
         replay.read_until(lambda: replay.of_kind("result.seawater"))
         # Frozen first, so that it dies holding a batch.
-        inverter = replay.services()["inverter"]
-        inverter.send_signal(signal.SIGSTOP)
+        services = replay.services()
+        services["inverter"].send_signal(signal.SIGSTOP)
         wait_for(lambda: replay.status()["inverter"].backlog)
-        inverter.kill()
-        for name in ("ingest", "simulator", "hub"):
-            replay.services()[name].kill()
+        for name in ("inverter", "ingest", "simulator", "hub"):
+            services[name].kill()
         replay.read_until(lambda: len(replay.of_kind("result.seawater")) >= 400)
         wait_for(lambda: not any(stage.backlog for stage in replay.status().values()))
         replay.listened = json_lines(
