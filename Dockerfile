@@ -13,7 +13,7 @@ RUN pip install -r run.txt
 
 COPY . .
 RUN pip install --no-deps . \
-    && useradd --uid 10001 --create-home fathomline \
+    && /usr/sbin/useradd --uid 10001 --create-home fathomline \
     && install --directory --owner fathomline /observatory/.fathomline
 
 USER fathomline
