@@ -24,6 +24,7 @@ Rival = Literal["modal", "mfp", Network]
 Study = Literal["snr", "range", "frequency", "waveguide", "untidy", "receiver"]
 
 _MANY = Parameter(consume_multiple=True)
+Receivers = Annotated[list[float] | None, _MANY]
 Decibels = Annotated[float, Parameter(validator=validators.Number(gte=-100, lte=100))]
 Files = Annotated[list[Path], Parameter(name="FILE", help="Narrowband .npz files.")]
 Environment = Annotated[Path, Parameter(help="The waveguide, as a KRAKEN .env file.")]
@@ -147,7 +148,7 @@ def mfp(
 def train_depth(
     *,
     environment: AnyEnvironment = None,
-    receiver_depth_m: Annotated[list[float] | None, _MANY] = None,
+    receiver_depth_m: Receivers = None,
     full_array: bool = False,
     method: Network = "pb-rblnet",
     preset: Literal["compact", "paper"] = "compact",
@@ -183,6 +184,7 @@ def evaluate_depth(
     study: Annotated[tuple[Study, ...], _MANY] = get_args(Study),
     method: Annotated[tuple[Rival, ...], _MANY] = get_args(Rival),
     model: Annotated[tuple[Path, ...], _MANY] = (),
+    receiver_depth_m: Receivers = None,
     snr_db: Annotated[tuple[Decibels, ...], _MANY] = (15.0, 10.0, 5.0, 0.0, -5.0, -10.0, -15.0),
     tracks: Tracks = 1000,
     out: Path = Path("evaluation/depth"),
@@ -194,8 +196,9 @@ def evaluate_depth(
     Args:
         study: Which studies to run. All of them take about an hour on one core.
         method: Which methods to score.
-        model: Folders that `fathomline train depth` wrote. Every method is then scored on their
-            arrays, in place of one sensor and four.
+        model: Folders that `fathomline train depth` wrote. The shipped networks if not given.
+        receiver_depth_m: The array to score on. By default the models' own, or else one sensor
+            and then four.
         snr_db: The columns of the tables against SNR.
         tracks: How many for each cell of a table.
         out: A new folder for the tables and figures.
@@ -203,7 +206,8 @@ def evaluate_depth(
     from fathomline_services.workflows.depth_evaluation import evaluate_depth
     from fathomline_services.workflows.depth_report import records, tables
 
-    for results in evaluate_depth(environment, study, method, model, snr_db, tracks, seed, out):
+    choices = (study, method, model, receiver_depth_m, snr_db)
+    for results in evaluate_depth(environment, *choices, tracks, seed, out):
         if json:
             print(*(dumps(row) for scored in results for row in records(scored)), sep="\n")
             continue

@@ -7,7 +7,7 @@ from fathomline.acoustics.arrays import Complex, Real
 # A window's mean flow points somewhere once it is this many standard errors long.
 _DETECTED = 4.0
 # Two windows agree if their bearings overlap within this many standard errors of each.
-_AGREEMENT = 2.0
+_AGREEMENT = 2.3
 # A faint source that turned this far within its latest window is no longer at the mean bearing.
 _MOST_SWING_RAD = 0.5
 
@@ -19,18 +19,23 @@ def follow_bearing(
 
     Each snapshot takes the longest window around it that agrees with every shorter one, so a
     steady bearing is averaged over the whole track and a passing source is still followed.
+    `velocity` is ρc·v, east and north.
     """
     flow = (pressure.conj()[:, None] @ velocity[..., :2])[:, 0]
     toward = -(flow[:, 1].real + 1j * flow[:, 0].real)  # north + i east
     # The reactive flow holds little of a distant source, and as much noise as the active.
     noise = (flow.imag**2).mean(axis=1)
-    totals, variances = (np.concatenate([[0], np.cumsum(series)]) for series in (toward, noise))
+    east, north = velocity[..., 0], velocity[..., 1]
+    axis = np.vecdot(north - 1j * east, north + 1j * east)  # its angle is twice the bearing
+    totals, variances, axes = (
+        np.concatenate([[0], np.cumsum(row)]) for row in (toward, noise, axis)
+    )
 
     count = len(toward)
     index = np.arange(count)
     bearing, found = np.full(count, np.angle(totals[-1])), np.zeros(count, dtype=bool)
     low, high = np.full(count, -np.inf), np.full(count, np.inf)
-    latest_window, latest_error = 0, np.inf
+    first, last, errors = 0 * index, 0 * index + count, np.full(count, np.inf)
     for half in 8 * 2 ** np.arange(max(count - 1, 8).bit_length() - 2):
         start, end = np.maximum(index - half, 0), np.minimum(index + half + 1, count)
         total = totals[end] - totals[start]
@@ -41,16 +46,31 @@ def follow_bearing(
         low, high = np.maximum(low, angle - reach), np.minimum(high, angle + reach)
         agrees = (low <= high) & (usable | ~found)
         bearing, found = np.where(agrees, angle, bearing), found | usable
-        if agrees[-1]:
-            latest_window, latest_error = start[-1], error[-1]
-    recent = slice(latest_window, None)
+        first[agrees], last[agrees], errors[agrees] = start[agrees], end[agrees], error[agrees]
+    bearing = _strongest_beam(totals[last] - totals[first], axes[last] - axes[first])
+
+    recent = slice(first[-1], None)
     swing = np.abs(np.angle(np.exp(1j * (bearing[recent] - bearing[-1]))))
-    if not found[-1] or np.quantile(swing, 0.9) > _MOST_SWING_RAD:
-        return bearing, None
     lag = _lag(toward[recent] * np.exp(-1j * bearing[-1]), elapsed_s[recent])
-    # A line's end is less sure than its middle by about √3.
-    turning = low[-1] > high[-1] or abs(lag) > 3 * 3**0.5 * latest_error
-    return bearing, float(bearing[-1]) + (lag if turning else 0.0)
+    # A line's end is less sure than its middle by √3. A window cut short already hints at a turn.
+    if abs(lag) < (1 if low[-1] > high[-1] else 3.5) * 3**0.5 * errors[-1]:
+        lag = 0.0
+    if not found[-1] or max(np.quantile(swing, 0.9), abs(lag)) > _MOST_SWING_RAD:
+        return bearing, None
+    return bearing, float(bearing[-1]) + lag
+
+
+def _strongest_beam(toward: Complex, axis: Complex) -> Real:
+    """The angle at which pressure and velocity together hear most, in isotropic noise.
+
+    For a faint source the velocity's own axis says three times as much as the flow, but only
+    the flow tells ahead from behind.
+    """
+    unit = np.exp(1j * np.angle(toward))
+    for _ in range(8):
+        unit = toward + 1.5 * (axis * unit.conj() + np.abs(axis) * unit)
+        unit /= np.abs(unit) + 1e-300
+    return np.asarray(np.angle(unit))
 
 
 def _lag(toward: Complex, elapsed_s: Real) -> float:

@@ -19,6 +19,7 @@ def evaluate_depth(
     studies: Sequence[str],
     methods: Sequence[str],
     models: Sequence[Path],
+    receiver_m: Sequence[float] | None,
     snrs_db: Sequence[float],
     tracks: int,
     seed: int,
@@ -26,7 +27,7 @@ def evaluate_depth(
 ) -> Iterator[list[Scored]]:
     require_unused(out)
     base = scenario_for(environment)
-    bench = Bench(base, methods, models)
+    bench = Bench(base, methods, models, receiver_m)
     with reading(out):
         out.mkdir(parents=True, exist_ok=True)
     for study in dict.fromkeys(studies):

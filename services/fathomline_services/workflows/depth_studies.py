@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from fathomline.acoustics.tracks import check_receivers
 from fathomline.errors import InputError
 from fathomline.settings.depth import Uncertainty
 from fathomline_services.depth.modal.estimator import ModalEstimator
@@ -51,12 +52,24 @@ class Scored(NamedTuple):
 class Bench:
     """The methods to compare, and the arrays on which to compare them."""
 
-    def __init__(self, base: Scenario, methods: Sequence[str], models: Sequence[Path]) -> None:
+    def __init__(
+        self,
+        base: Scenario,
+        methods: Sequence[str],
+        models: Sequence[Path],
+        receiver_m: Sequence[float] | None,
+    ) -> None:
         self._base, self._methods = base, methods
         self._networks = _networks(base, methods, models)
-        four_m = tuple((_FOUR_SENSORS * base.waveguide.water_depth_m).tolist())
-        trained_m = [tuple(network.card.receiver_depth_m) for network in self._networks]
-        self._arrays = list(dict.fromkeys(trained_m)) if models else [base.receiver_m, four_m]
+        if receiver_m:
+            check_receivers(np.array(receiver_m), base.waveguide)
+            self._arrays = [tuple(sorted(receiver_m))]
+        elif models:
+            trained_m = (tuple(network.card.receiver_depth_m) for network in self._networks)
+            self._arrays = list(dict.fromkeys(trained_m))
+        else:
+            four_m = tuple((_FOUR_SENSORS * base.waveguide.water_depth_m).tolist())
+            self._arrays = [base.receiver_m, four_m]
 
     def cells(self, study: str, snrs_db: Sequence[float]) -> Iterator[Cell]:
         if study == "receiver":

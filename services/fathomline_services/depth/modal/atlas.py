@@ -111,7 +111,8 @@ class Atlas:
             counts[axis], stretches[axis] = math.ceil(needed), abs(stretch)
         most_modes = self._bounds * Errors(1, 1, -1, 1)
         if table.sea(Errors(*most_modes)).k.shape != table.sea(Errors(*-most_modes)).k.shape:
-            counts[axes] += 3  # a mode crosses its cut-off somewhere within the bounds
+            # A mode crosses its cut-off somewhere within the bounds.
+            counts[axes] = np.maximum(counts[axes] + 2, 4)
         return counts, stretches
 
 

@@ -19,12 +19,13 @@ from fathomline_services.depth.modal.search import NEGLIGIBLE, search, seeds
 from fathomline_services.depth.modal.seas import Survey
 from fathomline_services.depth.posterior import Estimate, summarise
 
-_WANDERS = [Wander(*pair) for pair in product((0.5, 1.0, 2.0, 4.0), (1.0, 40.0, 200.0))]
+_WANDERS = [Wander(*pair) for pair in product((0.5, 1.0, 2.0, 4.0), (1.0, 30.0, 90.0, 270.0))]
 _TYPICAL_WANDER = Wander(2.0, 100.0)
 # Model error is taken to spread over this many directions, of which depth is one.
 _ERROR_DIRECTIONS = 4.0
-# The posterior is a little too narrow, from Laplace's method and from the choice of one wander.
-_POSTERIOR_SHARE = 0.93
+# The share of the posterior that holds the truth 90% of the time, with a margin. Laplace's method
+# makes it a little too narrow, and so does a wander that is not quite the one assumed.
+_SHARE_IF_STEADY, _SHARE_IF_WANDERING = 0.93, 0.96
 _LEAST_SPREAD_CELLS = 0.03
 _STEPS_PER_CELL = 12
 # Nearer than this, steep paths that no trapped mode carries are still loud.
@@ -63,7 +64,8 @@ class ModalEstimator:
         if misfit.chi2:
             fits = _distrust(best, misfit.chi2)
         edges_m, mass = _posterior(fits, doubt=float(expit(-signal)))
-        depth_m, (low_m, high_m) = summarise(edges_m, mass, _POSTERIOR_SHARE)
+        share = _SHARE_IF_WANDERING if best.account.wander else _SHARE_IF_STEADY
+        depth_m, (low_m, high_m) = summarise(edges_m, mass, share)
         if misfit.chi2 and high_m - low_m > edges_m[-1] / 2:
             raise CannotTell(_DOES_NOT_FIT)
         return Estimate(depth_m, (low_m, high_m), channels.snr_db(best.account.problem.noise(best)))

@@ -12,7 +12,8 @@ from fathomline_services.depth.modal.forward import Bins
 # Above this many multiplications, a first pass on a share of the bins thins out the candidates.
 _BUDGET = 2e9
 _CHUNK = 200_000
-_MIN_BINS = 60
+# That share must still be enough to find the source.
+_MIN_BINS, _MIN_INFORMATION = 60, 150
 
 Single = NDArray[np.float32]
 
@@ -27,7 +28,9 @@ def screen(
     """
     candidates = np.arange(len(ranges_m))
     thinning = math.ceil(ranges_m.size * (len(rows) + 100) * responses.shape[1] ** 2 / _BUDGET)
-    stride = min(thinning, len(bins.snapshots) // _MIN_BINS)
+    snr = np.maximum(_signal_energy(bins).sum() / bins.snapshots.sum(), 0)
+    information = bins.snapshots.sum() * snr**2 / (1 + snr)
+    stride = min(thinning, len(bins.snapshots) // _MIN_BINS, int(information / _MIN_INFORMATION))
     if stride > 1:
         some = Bins._make(column[::stride] for column in bins)
         rough, _ = _scores(sea, responses, rows, some, ranges_m[:, ::stride], stretches)
@@ -35,6 +38,11 @@ def screen(
     scores, levels = _scores(sea, responses, rows, bins, ranges_m[candidates], stretches)
     best = scores.argmax(axis=0), np.arange(len(rows))
     return scores[best], levels[best], candidates[best[0]]
+
+
+def _signal_energy(bins: Bins) -> Real:
+    total = np.trace(bins.scatter, axis1=1, axis2=2).real
+    return np.asarray(total - bins.snapshots * bins.scatter.shape[1])
 
 
 def _scores(
@@ -53,15 +61,16 @@ def _scores(
     count = bins.snapshots.astype(np.float32)
     part = np.arange(len(count)) * stretches // len(count)
     sums = (np.unique(part)[:, None] == part).astype(np.float32)
-    excess = np.trace(bins.scatter, axis1=1, axis2=2).real - count * len(responses)
-    energy = np.maximum(sums @ excess, 2 * np.sqrt(sums @ count)).astype(np.float32)[:, None]
+    energy = np.maximum(sums @ _signal_energy(bins), 2 * np.sqrt(sums @ count)).astype(np.float32)[
+        :, None
+    ]
 
     scores, levels = np.empty((2, len(ranges_m), len(rows)))
     per_chunk = max(_CHUNK // (len(count) * max(len(rows), len(first))), 1)
     for start in range(0, len(ranges_m), per_chunk):
         chunk = slice(start, start + per_chunk)
         waves = (scale * sea.spreading(ranges_m[chunk])).astype(np.complex64)
-        beats = (waves[..., first].conj() * waves[..., second] * forms[:, None]).real
+        beats = (waves.conj().take(first, -1) * waves.take(second, -1) * forms[:, None]).real
         power, match = _over_depth(sea, excitations, ranges_m[chunk], beats)
         gain = energy / ((sums * count) @ power + np.float32(1e-12))
         levels[chunk] = np.log(gain).mean(axis=1) / 2 + math.log(scale)
