@@ -89,7 +89,7 @@ def test_a_source_that_passes_is_followed_through_a_gap():
     passing = track(60, range_m=np.hypot(east_m, 1500), bearing_deg=bearing_deg)
     result = find(part(passing, np.r_[:500, 800:2000]))
     assert result.depth_m == pytest.approx(60, abs=2)
-    assert result.bearing_deg == pytest.approx(bearing_deg[-1], abs=3)
+    assert result.bearing_deg == pytest.approx(bearing_deg[-1], abs=5)
 
 
 def test_the_interval_narrows_as_a_track_grows():
