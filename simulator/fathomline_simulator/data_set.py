@@ -61,7 +61,7 @@ def _clips(days: int, seed: int) -> Iterator[tuple[str, Cells, Samples]]:
             readings = measure(true_water(unix_s, seed), rng)
             for second in range(_SECONDS_AN_ENCOUNTER):
                 cells: Cells = {
-                    "label": encounter.label,
+                    "label": vessel.label if vessel else BACKGROUND,
                     "sample_rate": RATE_HZ,
                     "sub_init": second,
                     "file_index": None,

@@ -1,5 +1,6 @@
 """One vessel passing the hydrophone, or none, and the sound that the hydrophone records."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -10,13 +11,16 @@ from scipy import fft
 from fathomline.clips import Samples
 from fathomline_simulator.ambient import Ambient
 from fathomline_simulator.propagation import FREQUENCY_HZ, strait
-from fathomline_simulator.ships import BACKGROUND, Floats, Vessel
+from fathomline_simulator.ships import Floats, Vessel
+from fathomline_simulator.water import surface_layer_m_s
 
 RATE_HZ = 32_000
 FULL_SCALE_UPA = 10 ** (180 / 20)
 KNOT_M_S = 1852 / 3600
 
 _SOUND_M_S = 1485
+_WANDER_DB, _WANDER_S = 2, np.array([5.3, 11.7, 37])
+_FADE_S = 8
 _BINS_HZ = fft.rfftfreq(2 * RATE_HZ, 1 / RATE_HZ)
 _WINDOW = np.sin(np.pi * (np.arange(2 * RATE_HZ) + 0.5) / (2 * RATE_HZ)).astype(np.float32)
 _COARSE_S = np.arange(200) / 200
@@ -60,17 +64,21 @@ class Encounter:
 
     transit: Transit | None
     ambient: Ambient
+    surface_m_s: float
     seed: int
+    heard_s: float = math.inf
+    """The vessel fades out this long before and after its closest approach."""
     _frames: dict[int, tuple[Samples, Floats]] = field(default_factory=dict)
 
     @classmethod
     def draw(cls, vessel: Vessel | None, closest_s: float, rng: np.random.Generator) -> Self:
         transit = Transit.draw(vessel, closest_s, rng) if vessel else None
-        return cls(transit, Ambient.draw(rng), int(rng.integers(2**62)))
+        surface_m_s = surface_layer_m_s(closest_s, rng)
+        return cls(transit, Ambient.draw(rng), surface_m_s, int(rng.integers(2**62)))
 
-    @property
-    def label(self) -> str:
-        return self.transit.vessel.label if self.transit else BACKGROUND
+    def heard(self, second: int) -> Transit | None:
+        transit = self.transit
+        return transit if transit and abs(second + 0.5 - transit.closest_s) < self.heard_s else None
 
     def sound(self, second: int) -> Samples:
         """One second at `RATE_HZ`, as fractions of full scale."""
@@ -88,7 +96,9 @@ class Encounter:
         """Two tapered seconds of ambient and ship noise around `second`, and the gain there."""
         gain = ship = np.zeros_like(FREQUENCY_HZ)
         if transit := self.transit:
-            gain = strait().gain(transit.vessel.source_depth_m, transit.range_m(second))
+            channel = strait(self.surface_m_s)
+            gain = channel.gain(transit.vessel.source_depth_m, transit.range_m(second))
+            gain *= self._strength(transit, second)
             ship = gain * 10 ** (transit.vessel.broadband_db(FREQUENCY_HZ, transit.speed_kn) / 10)
         # An inverse FFT of N bins with variance S·rate·N/2 has the one-sided density S.
         amplitudes = np.sqrt(np.array([self.ambient.density(FREQUENCY_HZ), ship]) / 2) * RATE_HZ
@@ -96,6 +106,15 @@ class Encounter:
         rng = np.random.default_rng([self.seed, second])
         white = rng.standard_normal((2, 2 * len(_BINS_HZ)), np.float32).view(np.complex64)
         return fft.irfft(white * shape) * _WINDOW, gain
+
+    def _strength(self, transit: Transit, second: int) -> float:
+        """Radiated power over its mean, as the load on the propeller wanders."""
+        elapsed_s = second - transit.closest_s
+        phases = np.random.default_rng([self.seed, 1]).uniform(0, 2 * np.pi, len(_WANDER_S))
+        swings = np.sin(2 * np.pi * elapsed_s / _WANDER_S + phases)
+        wander_db = _WANDER_DB * swings.sum() * np.sqrt(2 / len(swings))
+        fade = np.clip((self.heard_s - abs(elapsed_s)) / _FADE_S, 0, 1)
+        return float(fade**4 * 10 ** (wander_db / 10))
 
     def _machinery(
         self, transit: Transit, second: int, gain_before: Floats, gain_after: Floats

@@ -1,5 +1,6 @@
 """How a ship's sound reaches the hydrophone: normal modes to 300 Hz, a smooth law above."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from fathomline.acoustics.envfile import read_env
 from fathomline.acoustics.modes import solve_modes
+from fathomline.acoustics.waveguide import Waveguide
 from fathomline_simulator.ships import Floats
 
 HYDROPHONE_DEPTH_M = 147.0
@@ -17,13 +19,13 @@ FREQUENCY_HZ = np.concatenate([_MODAL_HZ, np.geomspace(305, 16_000, 80)])
 _MODAL_SHARE = np.clip((300 - _MODAL_HZ) / 30, 0, 0.99)
 """Fades into the smooth law. The rest stands for the steep paths that trapped modes omit."""
 _SPHERICAL_M = 100
+_LAYER_END_M, _LAYER_WIDTH_M = 15, 7
 
 
 class Channel:
     """A waveguide's modes at each hertz, solved once."""
 
-    def __init__(self, environment: Path) -> None:
-        waveguide = read_env(environment).waveguide
+    def __init__(self, waveguide: Waveguide) -> None:
         self._modes = [solve_modes(waveguide, hz) for hz in _MODAL_HZ.tolist()]
         self._k = np.concatenate([modes.k for modes in self._modes])
         self._bin = np.repeat(np.arange(len(_MODAL_HZ)), [len(modes.k) for modes in self._modes])
@@ -45,8 +47,13 @@ class Channel:
 
 
 @cache
-def strait() -> Channel:
-    return Channel(Path(__file__).with_name("strait.env"))
+def strait(surface_m_s: float) -> Channel:
+    """The strait, under a surface layer that is this much faster than the water below it."""
+    waveguide = read_env(Path(__file__).with_name("strait.env")).waveguide
+    water, *seabed = waveguide.layers
+    layer = (1 - np.tanh((np.array(water.depth_m) - _LAYER_END_M) / _LAYER_WIDTH_M)) / 2
+    water = replace(water, speed_m_s=tuple((water.speed_m_s + surface_m_s * layer).tolist()))
+    return Channel(replace(waveguide, layers=(water, *seabed)))
 
 
 def _smooth_gain(source_m: float, range_m: float) -> Floats:

@@ -1,6 +1,7 @@
 """The demo's two stations. What each sends depends only on the seed and the second."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -25,7 +26,7 @@ from fathomline_simulator.ships import BACKGROUND, LABELS, draw_vessel
 from fathomline_simulator.tonal_source import RUN_S, SENSOR_DEPTH_M, Run
 from fathomline_simulator.water import measure, true_water, with_outages
 
-_ENCOUNTER_S = 240
+_ENCOUNTER_S, _QUIET_S = 300, 40
 _AIS_EVERY_S = 10
 _SITE_DEG = (49.0809, -123.3387)
 _DEGREE_M = 111_200
@@ -52,8 +53,9 @@ def strait(second: int, seed: int) -> Iterator[Block]:
         sound_speed_m_s=water["sound_speed_m_s"],
     )
     encounter = _encounter(second // _ENCOUNTER_S, seed)
-    truth = VesselTruth(**_stamp("strait", "true-vessel", second), label=encounter.label, mmsi=None)
-    if transit := encounter.transit:
+    truth = VesselTruth(**_stamp("strait", "true-vessel", second), label=BACKGROUND, mmsi=None)
+    if transit := encounter.heard(second):
+        truth.label = transit.vessel.label
         truth.mmsi, truth.speed_kn = transit.vessel.mmsi, transit.speed_kn
         truth.range_m = transit.range_m(second)
         truth.blade_rate_hz = transit.vessel.blade_rate_hz(transit.speed_kn)
@@ -96,7 +98,8 @@ def _encounter(number: int, seed: int) -> Encounter:
     label = LABELS[np.random.default_rng([seed, 4, cycle]).permutation(len(LABELS))[turn]]
     rng = np.random.default_rng([seed, 5, number])
     vessel = None if label == BACKGROUND else draw_vessel(label, rng)
-    return Encounter.draw(vessel, (number + 0.5) * _ENCOUNTER_S, rng)
+    encounter = Encounter.draw(vessel, (number + 0.5) * _ENCOUNTER_S, rng)
+    return replace(encounter, heard_s=(_ENCOUNTER_S - _QUIET_S) / 2)
 
 
 @lru_cache(maxsize=1)

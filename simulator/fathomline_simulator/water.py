@@ -6,6 +6,7 @@ from fathomline import seawater
 from fathomline.messages.raw import Quantity
 
 _HOUR_S = 3600
+_YEAR_S = 365.2425 * 24 * _HOUR_S
 _PERIODS_S = _HOUR_S * np.array([0.11, 0.43, 2.9, 12.42, 23.93, 101, 354, 1130])
 _TIDES = np.array([0, 0, 0, 1.0, 0.8, 0, 0, 0])
 _SWINGS = np.array([0.006, 0.012, 0.02, 0.05, 0.04, 0.12, 0.2, 0.25])
@@ -24,6 +25,15 @@ def true_water(unix_s: float, seed: int) -> dict[Quantity, float]:
     pressure_dbar = 148.2 + _TIDES @ tide
     conductivity = seawater.conductivity_s_m(salinity_psu, temperature_c, pressure_dbar)
     return _as_a_ctd_reports(temperature_c, float(conductivity), pressure_dbar)
+
+
+def surface_layer_m_s(unix_s: float, rng: np.random.Generator) -> float:
+    """How much faster the surface layer is than the water below. It peaks in August.
+
+    It comes in steps, so that a few sets of normal modes serve the whole year.
+    """
+    season = np.cos(2 * np.pi * (unix_s / _YEAR_S - 0.6))
+    return 4.0 * round(np.clip(rng.normal(8 + 12 * season, 2), -4, 20) / 4)
 
 
 def measure(water: dict[Quantity, float], rng: np.random.Generator) -> dict[Quantity, float]:
