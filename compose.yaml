@@ -42,10 +42,12 @@ services:
       - *configs
       - journal:/observatory/.fathomline
 
-  simulator: { <<: *service, command: serve simulator }
+  # It opens at full speed, and should not slow the models' loading.
+  simulator: { <<: *service, command: serve simulator, cpu_shares: 128 }
   files: { <<: *service, command: serve files }
   ingest: { <<: *service, command: serve ingest }
   classifier: { <<: *service, command: serve classifier }
+  passage: { <<: *service, command: serve passage }
   embedder: { <<: *service, command: serve embedder }
   inverter: { <<: *service, command: serve inverter }
   depth: { <<: *service, command: serve depth }

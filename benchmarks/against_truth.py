@@ -4,7 +4,7 @@ python benchmarks/against_truth.py [HOURS_OF_SHIPS] [SOURCE_RUNS]
 """
 
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -21,7 +21,7 @@ START_S = 1_200_000 * RUN_S
 
 def ships(settings: Settings, hours: int) -> None:
     chain, truths = Chain(settings), {}
-    labels, errors = [], defaultdict(list)
+    labels, passages, errors = [], [], defaultdict(list)
     for first in range(START_S, START_S + 3600 * hours, 30):
         blocks = [block for second in range(first, first + 30) for block in strait(second, SEED)]
         for message in chain.feed(blocks):
@@ -30,6 +30,8 @@ def ships(settings: Settings, hours: int) -> None:
                 truths[what, message.time] = message
             elif message.kind == "result.vessel":
                 labels.append((message.label, truths[what, message.time].label))
+            elif message.kind == "result.passage":
+                passages.append((message, truths["vessel", message.loudest_time]))
             elif message.kind == "result.seawater":
                 for name in ("temperature_c", "salinity_psu"):
                     true = getattr(truths[what, message.time], name)
@@ -43,6 +45,16 @@ def ships(settings: Settings, hours: int) -> None:
     right = [said == true for said, true in labels if said != "unknown"]
     print(f"{len(labels):,} s of sound: {len(right) / len(labels):.1%} answered, ", end="")
     print(f"{np.mean(right):.1%} of those right")
+    passed = {truth.mmsi for (what, _), truth in truths.items() if what == "vessel"} - {None}
+    found = Counter(truth.mmsi for _, truth in passages)
+    rates = [(p.blade_rate_hz, t.blade_rate_hz or np.inf) for p, t in passages if p.blade_rate_hz]
+    print(
+        f"{len(passed)} vessels passed: {sum(found[mmsi] == 1 for mmsi in passed)} gave one "
+        f"passage, {len(passed - found.keys())} none, and {found[None]} passages had no vessel; "
+        f"{sum(p.label == t.label for p, t in passages)} of {len(passages)} have the right type; "
+        f"{sum(abs(said / true - 1) <= 0.02 for said, true in rates)} of {len(rates)} blade rates "
+        "are within 2%"
+    )
     for (name, basis), pairs in sorted(errors.items()):
         error, half_width = np.array(pairs).T
         rmse, held = np.sqrt(np.mean(error**2)), np.mean(np.abs(error) <= half_width)

@@ -14,6 +14,14 @@ STAGES = {
         ),
         StageSpec("classifier", "fathomline_services.classifier.stage:Classifier", takes=("clip",)),
         StageSpec(
+            "passage",
+            "fathomline_services.passage.stage:Passage",
+            takes=("result.vessel",),
+            ancestors=("clip",),
+            keyed=True,
+            follows="classifier",
+        ),
+        StageSpec(
             "embedder",
             "fathomline_services.embedder.stage:Embedder",
             takes=("result.vessel",),

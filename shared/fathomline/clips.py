@@ -28,6 +28,8 @@ def make_clip(samples: Samples, rate_hz: int, lead: int = 0) -> Samples:
     and no filter state is kept. A margin that the recording lacks is filled by reflection.
     """
     margin = margin_frames(rate_hz)
+    if not np.isfinite(samples).all():  # or they would spread into the clips on either side
+        samples = np.nan_to_num(samples, nan=0, posinf=0, neginf=0)
     window = samples - samples[lead : lead + rate_hz] @ _dc_weights(rate_hz)
     missing = (margin - lead, margin + rate_hz + lead - len(samples))
     if any(missing):

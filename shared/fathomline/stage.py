@@ -52,6 +52,8 @@ class StageSpec:
     takes: tuple[str, ...]
     ancestors: tuple[str, ...] = ()
     keyed: bool = False
+    follows: str | None = None
+    """For a keyed stage, the stage whose replicas may finish its inputs out of order."""
     batch: int = 64
 
 

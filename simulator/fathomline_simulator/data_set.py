@@ -11,9 +11,10 @@ import soundfile
 
 from fathomline.clips import Samples
 from fathomline.messages.base import utc
+from fathomline.messages.chain import BACKGROUND
 from fathomline.readers.vtuad import CTD_COLUMNS
 from fathomline_simulator.encounters import KNOT_M_S, RATE_HZ, Encounter
-from fathomline_simulator.ships import BACKGROUND, LABELS, draw_vessel
+from fathomline_simulator.ships import LABELS, draw_vessel
 from fathomline_simulator.water import measure, true_water
 
 NOTICE = "SIMULATED.txt"

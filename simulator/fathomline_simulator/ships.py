@@ -9,10 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from fathomline.messages.chain import BACKGROUND
+
 Floats = NDArray[np.float64]
 Span = tuple[float, float]
 
-BACKGROUND = "background"
 _REFERENCE_LENGTH_M = 91.44
 _COLOUR_HZ = np.geomspace(8, 16_000, 12)
 

@@ -20,9 +20,10 @@ from fathomline.messages import (
     VesselTruth,
 )
 from fathomline.messages.base import utc
+from fathomline.messages.chain import BACKGROUND
 from fathomline.settings.depth import SourceSettings
 from fathomline_simulator.encounters import RATE_HZ, Encounter, Transit
-from fathomline_simulator.ships import BACKGROUND, LABELS, draw_vessel
+from fathomline_simulator.ships import LABELS, draw_vessel
 from fathomline_simulator.tonal_source import RUN_S, SENSOR_DEPTH_M, Run
 from fathomline_simulator.water import measure, true_water, with_outages
 

@@ -33,7 +33,7 @@ def surface_layer_m_s(unix_s: float, rng: np.random.Generator) -> float:
     It comes in steps, so that a few sets of normal modes serve the whole year.
     """
     season = np.cos(2 * np.pi * (unix_s / _YEAR_S - 0.6))
-    return 4.0 * round(np.clip(rng.normal(8 + 12 * season, 2), -4, 20) / 4)
+    return 4.0 * round(float(np.clip(rng.normal(8 + 12 * season, 2), -4, 20)) / 4)
 
 
 def measure(water: dict[Quantity, float], rng: np.random.Generator) -> dict[Quantity, float]:

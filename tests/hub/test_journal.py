@@ -75,6 +75,22 @@ def test_a_station_goes_to_one_replica_at_a_time_with_its_checkpoint(journal):
     assert (inputs(following)[0].position, following.checkpoint) == (2_000_000, b"state")
 
 
+def test_a_keyed_stage_gets_its_inputs_in_the_order_of_their_source(tmp_path):
+    last = StageSpec("last", "", ("result.vessel",), keyed=True, follows="name")
+    journal = Journal(open_database(tmp_path / "journal.sqlite"), STAGES | {"last": last})
+    send(journal, 0, 1, 2)
+    finish(journal, journal.lease("cut", 3))
+    first, second, third = (journal.lease("name", 1) for _ in range(3))
+    finish(journal, third)
+    assert journal.lease("last", 9) is None
+    finish(journal, first)
+    batches = [journal.lease("last", 9)]
+    finish(journal, batches[0])
+    finish(journal, second)
+    batches.append(journal.lease("last", 9))
+    assert [[result.time.second for result in inputs(batch)] for batch in batches] == [[0], [1, 2]]
+
+
 def test_outputs_from_a_lease_that_is_over_are_not_stored(journal):
     send(journal, 0)
     late = journal.lease("cut", 1)

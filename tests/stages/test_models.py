@@ -14,6 +14,8 @@ from fathomline_services.weights import shipped
 from fathomline_services.workflows.process import Chain
 from samples import audio, ctd, tone
 
+NOISE = np.random.default_rng(0).normal(0, 0.1, 16_000)
+
 
 @pytest.fixture(scope="module")
 def model():
@@ -43,15 +45,17 @@ def test_a_verdict_depends_on_neither_gain_nor_batch(model, rows):
     ("sound", "says"),
     [
         (np.zeros(16_000), "silent"),
-        (np.full(16_000, np.nan), "not numbers"),
+        (np.full(16_000, 0.3), "dead"),
+        (np.r_[np.nan, NOISE[1:]], "not numbers"),
+        (NOISE.clip(-0.15, 0.15), "clipped"),
         (tone(440, 1, 16_000), "unlike"),
-        (np.sign(tone(50, 1, 16_000)), "unlike"),
-        (np.random.default_rng(0).normal(0, 0.1, 16_000), "unlike"),
+        (NOISE, "unlike"),
         (np.eye(1, 16_000, 5000)[0], "unlike"),
     ],
 )
-def test_other_sound_is_unknown_with_a_reason(model, sound, says):
-    (verdict,) = model.classify([sound.astype(np.float32)])
+def test_other_sound_is_unknown_with_a_reason(sound, says):
+    results = Chain(Settings()).feed([audio(sound, last=True)])
+    (verdict,) = (message for message in results if message.kind == "result.vessel")
     assert verdict.label == "unknown"
     assert says in verdict.reason
     assert set(verdict.probabilities.values()) == {0.2}

@@ -23,7 +23,7 @@ def test_trained_models_go_into_service_with_a_config_line(data_set, tmp_path):
     for model in ("vessel", "seawater"):
         trained = run("train", model, data_set, "--out", tmp_path / model, "--epochs=2", "--json")
         cards[model] = json.loads(trained.stdout)
-    assert cards["vessel"]["scores"]["accuracy_when_answered"] > 0.4
+    assert cards["vessel"]["scores"]["accuracy"] > 0.4
     assert "simulated" in cards["seawater"]["training"]["data"]
 
     config = write_config(

@@ -48,7 +48,7 @@ def paired(demo, result, truth):
 
 def test_it_has_no_faults_and_ctrl_c_leaves_no_process(demo):
     assert demo.of_kind("fault") == []
-    assert len(demo.children) == 8
+    assert len(demo.children) == 9
     assert demo.process.returncode == 0
     assert not any(child.is_running() for child in demo.children)
 
@@ -57,11 +57,11 @@ def test_a_plain_subscriber_and_status_work(demo):
     topic, body = demo.subscribed
     assert topic == b"result.vessel.strait"
     assert msgpack.unpackb(body).keys() >= {"label", "probabilities", "model", "seq", "offset"}
-    assert [len(line["replicas"]) for line in demo.status_lines] == [1] * 6
+    assert [len(line["replicas"]) for line in demo.status_lines] == [1] * 7
 
 
 def test_vessel_types_match_the_truth(demo):
-    # Six or seven encounters, whichever the clock brings, and one ship can fool it throughout.
+    # Five encounters, whichever the clock brings, and one ship can fool it throughout.
     pairs = paired(demo, "result.vessel", "truth.vessel")
     answered = [(result, truth) for result, truth in pairs if result.label != "unknown"]
     assert len(answered) > 0.6 * len(pairs) > 800
@@ -82,6 +82,16 @@ def test_seawater_matches_the_truth_through_the_ctds_outages(demo, quantity, rms
     assert np.mean([e.interval[0] <= true <= e.interval[1] for e, true in pairs]) > 0.85
     read = [(estimate.value - true) ** 2 for estimate, true in pairs if estimate.basis != "network"]
     assert np.sqrt(np.mean(read)) < rmse
+
+
+def test_passages_match_the_truth(demo):
+    truths = {message.time: message for message in demo.of_kind("truth.vessel")}
+    rates = [
+        passage.blade_rate_hz / truths[passage.loudest_time].blade_rate_hz
+        for passage in demo.of_kind("result.passage")
+        if passage.blade_rate_hz
+    ]
+    assert np.median(rates) == pytest.approx(1, abs=0.02)
 
 
 def test_a_whole_track_gives_the_sources_depth_and_bearing(demo):

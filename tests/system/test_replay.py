@@ -10,7 +10,7 @@ import pytest
 from fathomline_services.cli.output import json_line
 from observatory import Running, json_lines, run, wait_for, write_config
 
-RESULTS = ("result.vessel", "result.environment", "result.seawater")
+RESULTS = ("result.vessel", "result.passage", "result.environment", "result.seawater")
 
 
 def flat(value, key=""):
@@ -94,14 +94,15 @@ def test_real_recordings_give_a_result_for_every_second(shared_data, tmp_path):
 
     config = write_config(tmp_path, f"[stations.local]\npaths = {[str(path) for path in paths]}")
     with Running(config, "up") as live:
-        live.read_until(lambda: len(live.of_kind("result.seawater")) == 366)
+        expected = {kind: counts[f"{kind}.local"] for kind in RESULTS}
+        live.read_until(lambda: all(len(live.of_kind(k)) >= n for k, n in expected.items()))
     assert any("BROKEN" in fault.cause for fault in live.of_kind("fault"))
     assert_same_results(live, lines)
 
 
 def test_no_service_outlives_a_killed_supervisor(tmp_path):
     with Running(write_config(tmp_path), "up") as demo:
-        services = wait_for(lambda: len(found := demo.services()) == 8 and found)
+        services = wait_for(lambda: len(found := demo.services()) == 9 and found)
         demo.process.kill()
 
     def ended(service):

@@ -7,14 +7,13 @@ from typing import Literal, Self
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from fathomline.clips import Samples
 from fathomline.learning.cards import Card, load_weights
 from fathomline.messages.chain import UNKNOWN
-from fathomline_services.classifier.network import Size, VesselNetwork
+from fathomline_services.classifier.network import Architecture, VesselNetwork
 
-_SILENT = 1e-8
-"""Peak, as a fraction of full scale: less than one step of a 24-bit recorder."""
 _UNFAMILIAR = (
     "unlike the sound that this model was trained on; "
     "`fathomline train vessel DATA` trains one on your own recordings"
@@ -24,7 +23,7 @@ _UNFAMILIAR = (
 class VesselCard(Card):
     model: Literal["vessel"] = "vessel"
     classes: list[str]
-    size: Size
+    architecture: Architecture
     temperature: float
     """Divides the logits, so that probabilities hold on unseen vessels."""
     novelty_limits: list[list[float]]
@@ -46,30 +45,28 @@ class VesselModel:
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> Self:
         card = VesselCard.read(folder)
-        network = VesselNetwork(card.size, len(card.classes))
+        network = VesselNetwork(card.architecture, len(card.classes))
         load_weights(folder, card, network)
         return cls(card, network.to(device))
 
-    @torch.inference_mode()
+    @torch.no_grad()
+    def predict(self, clips: Tensor) -> tuple[Tensor, Tensor]:
+        """Probabilities [clip, class], and whether each clip is like its likeliest class."""
+        logits, novelty = self.network.score(clips)
+        limits = torch.tensor(self.card.novelty_limits, device=clips.device)
+        familiar = (novelty <= limits).all(-1).gather(1, logits.argmax(1, keepdim=True))[:, 0]
+        return torch.softmax(logits / self.card.temperature, -1), familiar
+
     def classify(self, clips: Sequence[Samples]) -> list[Verdict]:
         batch = torch.from_numpy(np.stack(clips)).to(self.network.mean.device)
-        peaks = batch.abs().amax(1)
-        logits, novelty = self.network.score(batch.masked_fill(~peaks.isfinite()[:, None], 0))
-        probabilities = torch.softmax(logits / self.card.temperature, -1)
-        scores = zip(probabilities.tolist(), novelty.tolist(), peaks.tolist(), strict=True)
-        return [self._verdict(*score) for score in scores]
+        probabilities, familiar = (tensor.tolist() for tensor in self.predict(batch))
+        verdicts = []
+        for shares, known in zip(probabilities, familiar, strict=True):
+            named = dict(zip(self.card.classes, shares, strict=True))
+            best = max(named, key=named.__getitem__)
+            verdicts.append(Verdict(best, named) if known else self.unknown(_UNFAMILIAR))
+        return verdicts
 
-    def _verdict(
-        self, probabilities: list[float], novelty: list[list[float]], peak: float
-    ) -> Verdict:
+    def unknown(self, reason: str) -> Verdict:
         classes = self.card.classes
-        best = max(range(len(classes)), key=probabilities.__getitem__)
-        if not np.isfinite(peak):
-            reason = "some samples are not numbers"
-        elif peak < _SILENT:
-            reason = "the channel is silent"
-        elif not np.less_equal(novelty[best], self.card.novelty_limits[best]).all():
-            reason = _UNFAMILIAR
-        else:
-            return Verdict(classes[best], dict(zip(classes, probabilities, strict=True)))
         return Verdict(UNKNOWN, dict.fromkeys(classes, 1 / len(classes)), reason)

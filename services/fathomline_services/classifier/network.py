@@ -3,6 +3,7 @@
 import contextlib
 import io
 import logging
+from typing import Any
 
 import torch
 from pydantic import BaseModel
@@ -12,6 +13,7 @@ from fathomline_services.classifier import features
 from fathomline_services.classifier.novelty import Novelty, summarise
 
 with contextlib.redirect_stdout(io.StringIO()):  # FunASR advertises ffmpeg as it imports
+    from funasr.frontends.wav_frontend import WavFrontend
     from funasr.models.paraformer.model import Paraformer
 logging.getLogger().setLevel(logging.WARNING)
 
@@ -19,49 +21,50 @@ _FIRST_CLASS = 3
 """After Paraformer's blank, start and end tokens."""
 _TOKENS = 2.001
 """The class and the end token. A hair over two, so that rounding cannot stop CIF firing both."""
+_SPEECH_RMS = 0.05
 
 
-class Size(BaseModel):
-    width: int
-    heads: int
-    feed_forward: int
-    encoder_layers: int
-    decoder_layers: int
+class Architecture(BaseModel):
+    """In the words of FunASR's own configs."""
+
+    encoder_conf: dict[str, Any]
+    predictor_conf: dict[str, Any]
+    decoder_conf: dict[str, Any]
+    frontend_conf: dict[str, Any] | None = None
+    """The speech front end that a pretrained checkpoint expects. Without it, ours for ships."""
 
 
-COMPACT = Size(width=128, heads=4, feed_forward=256, encoder_layers=3, decoder_layers=1)
+_LAYER = {"attention_heads": 4, "linear_units": 256, "kernel_size": 5}
+COMPACT = Architecture(
+    encoder_conf={**_LAYER, "output_size": 128, "num_blocks": 3, "input_layer": "pe"},
+    predictor_conf={"idim": 128, "l_order": 1, "r_order": 1},
+    decoder_conf={**_LAYER, "num_blocks": 1, "att_layer_num": 1},
+)
 
 
 class VesselNetwork(nn.Module):
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, size: Size, classes: int) -> None:
+    def __init__(self, architecture: Architecture, classes: int) -> None:
         super().__init__()
         self.front_end = features.FrontEnd()
-        self.register_buffer("mean", torch.zeros(features.SIZE))
-        self.register_buffer("spread", torch.ones(features.SIZE))
         self.novelty = Novelty(classes)
-        self._input_scale = size.width**-0.5  # undoes the encoder's own
-        layer = {"attention_heads": size.heads, "linear_units": size.feed_forward, "kernel_size": 5}
+        self.speech_front_end = None
+        size = features.SIZE
+        if architecture.frontend_conf is not None:
+            plain = {"dither": 0.0, "cmvn_file": None}
+            self.speech_front_end = WavFrontend(**architecture.frontend_conf | plain)
+            size = self.speech_front_end.output_size()
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("spread", torch.ones(size))
         self.paraformer = Paraformer(
-            input_size=features.SIZE,
+            input_size=size,
             vocab_size=_FIRST_CLASS + classes,
             encoder="SANMEncoder",
-            encoder_conf={
-                **layer,
-                "output_size": size.width,
-                "num_blocks": size.encoder_layers,
-                "input_layer": "pe",
-            },
             predictor="CifPredictorV2",
-            predictor_conf={"idim": size.width, "l_order": 1, "r_order": 1},
             decoder="ParaformerSANMDecoder",
-            decoder_conf={
-                **layer,
-                "num_blocks": size.decoder_layers,
-                "att_layer_num": size.decoder_layers,
-            },
+            **architecture.model_dump(exclude={"frontend_conf"}),
             ctc_weight=0.3,
             sampling_ratio=0.75,
             lsm_weight=0.1,
@@ -72,7 +75,8 @@ class VesselNetwork(nn.Module):
 
     def forward(self, clips: Tensor, labels: Tensor) -> Tensor:
         """The joint CTC, cross-entropy and token-count loss, with the glancing sampler."""
-        speech, frames = self._speech(self.front_end(clips))
+        with torch.autocast(clips.device.type, enabled=False):  # spectra overflow half precision
+            speech, frames = self._speech(clips, self.front_end(clips))
         text = labels[:, None] + _FIRST_CLASS
         loss: Tensor = self.paraformer(speech, frames, text, torch.ones_like(labels))[0]
         return loss.sum()
@@ -80,7 +84,7 @@ class VesselNetwork(nn.Module):
     def score(self, clips: Tensor) -> tuple[Tensor, Tensor]:
         """Logits [clip, class] and novelty [clip, class, aspect]."""
         heard = self.front_end(clips)
-        encoded, frames = self.paraformer.encode(*self._speech(heard))
+        encoded, frames = self.paraformer.encode(*self._speech(clips, heard))
         embeddings, *_ = self.paraformer.predictor(
             encoded,
             mask=torch.ones_like(encoded[:, None, :, 0]),
@@ -89,7 +93,10 @@ class VesselNetwork(nn.Module):
         logits, _ = self.paraformer.decoder(encoded, frames, embeddings, torch.full_like(frames, 2))
         return logits[:, 0, _FIRST_CLASS:], self.novelty(summarise(heard))
 
-    def _speech(self, heard: Tensor) -> tuple[Tensor, Tensor]:
-        clips, frames, _ = heard.shape
-        lengths = torch.full((clips,), frames, device=heard.device)
-        return (heard - self.mean) * (self._input_scale / self.spread), lengths
+    def _speech(self, clips: Tensor, heard: Tensor) -> tuple[Tensor, Tensor]:
+        """Paraformer's input, and its length in frames."""
+        if self.speech_front_end:
+            levelled = clips * (_SPEECH_RMS / clips.std(1, keepdim=True).clamp(min=1e-20))
+            heard, _ = self.speech_front_end(levelled.cpu(), [clips.shape[1]] * len(clips))
+        lengths = torch.full((len(clips),), heard.shape[1], device=clips.device)
+        return (heard.to(clips.device) - self.mean) / self.spread, lengths

@@ -4,10 +4,18 @@ from collections.abc import Sequence
 
 from fathomline.learning.devices import claim_device
 from fathomline.messages import Clip, VesselResult
+from fathomline.messages.chain import Flaw
 from fathomline.settings import Settings
 from fathomline.stage import Stage
 from fathomline_services.classifier.model import VesselModel
 from fathomline_services.weights import shipped
+
+_REASONS: dict[Flaw, str] = {
+    "silent": "the channel is silent: every sample is zero",
+    "dead": "the channel is dead: every sample is the same",
+    "clipped": "the channel is clipped",
+    "not_numbers": "some samples are not numbers",
+}
 
 
 class Classifier(Stage[Clip, VesselResult]):
@@ -19,6 +27,11 @@ class Classifier(Stage[Clip, VesselResult]):
     def process(self, clips: Sequence[Clip]) -> list[VesselResult]:
         verdicts = self._model.classify([clip.samples for clip in clips])
         return [
-            VesselResult.of(clip, **vars(verdict), model=self._model.card.name, file=clip.file)
+            VesselResult.of(
+                clip,
+                **vars(self._model.unknown(_REASONS[clip.flaw]) if clip.flaw else verdict),
+                model=self._model.card.name,
+                file=clip.file,
+            )
             for clip, verdict in zip(clips, verdicts, strict=True)
         ]

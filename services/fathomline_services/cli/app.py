@@ -24,6 +24,7 @@ for tool in (acoustics.modes, acoustics.depth, acoustics.mfp):
 train.command(acoustics.train_depth, name="depth")
 evaluate = App(name="evaluate", help="Score a model.")
 evaluate.command(acoustics.evaluate_depth, name="depth")
+evaluate.command(training.evaluate_vessel, name="vessel")
 app.command(evaluate)
 train.command(training.vessel)
 train.command(training.seawater)

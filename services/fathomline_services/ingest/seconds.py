@@ -22,6 +22,11 @@ class Second:
     """The second, with as much of its margin on each side as the stream has."""
     lead: int
     file: str | None
+    last: bool
+
+    @property
+    def own_samples(self) -> Samples:
+        return self.samples[self.lead : self.lead + self.rate_hz]
 
 
 class Cutter(Record):
@@ -72,13 +77,15 @@ class Cutter(Record):
 
     def finish(self, margin: int) -> Iterator[Second]:
         """The seconds that were waiting for a margin which will not come."""
+        self.ended = True
         while len(self.samples) - self.lead >= self.rate_hz:
             yield self._cut(margin)
 
     def _cut(self, margin: int) -> Second:
         end = self.lead + self.rate_hz
         window = self.samples[: end + margin]
-        second = Second(self.time, self.clock, self.rate_hz, window, self.lead, self.file)
+        last = self.ended and len(self.samples) < end + self.rate_hz
+        second = Second(self.time, self.clock, self.rate_hz, window, self.lead, self.file, last)
         self.time += timedelta(seconds=1)
         self.lead = min(margin, end)
         self.samples = self.samples[end - self.lead :]

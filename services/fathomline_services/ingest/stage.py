@@ -11,6 +11,7 @@ from fathomline.messages.base import Record, iso
 from fathomline.messages.raw import Quantity, SampleBlock
 from fathomline.settings import Settings
 from fathomline.stage import KeyedStage
+from fathomline_services.ingest.flaws import flaw_of
 from fathomline_services.ingest.readings import Series
 from fathomline_services.ingest.seconds import Cutter, Second
 from fathomline_services.ingest.tracks import Tracker
@@ -68,6 +69,8 @@ def _clips(block: AudioBlock, station: Station) -> Iterator[Clip]:
             samples=make_clip(second.samples, second.rate_hz, second.lead),
             readings={name: reading for name, reading in readings.items() if reading},
             file=second.file,
+            flaw=flaw_of(second.own_samples),
+            last=second.last,
         )
 
 

@@ -7,6 +7,7 @@ from fathomline.clips import Samples
 from fathomline.errors import InputError
 from fathomline.messages.arrays import Float64
 from fathomline.messages.base import Record
+from fathomline.spectra import refined_peak
 
 _SEARCH = 0.1
 _STEPS_A_HZ = 8
@@ -34,16 +35,7 @@ class Tone(Record):
         power = (np.abs(band * _CHANNEL_SCALE) ** 2).sum((1, 2))
         if self.power is None or self.power.shape != power.shape:
             self.power = power
-        frequency_hz = (low + _peak(self.power)) / _STEPS_A_HZ
+        frequency_hz = (low + refined_peak(self.power, int(self.power.argmax()))) / _STEPS_A_HZ
         self.power = self.power + (power - self.power) / _MEMORY_S
         carrier = np.exp(-2j * np.pi * frequency_hz * np.arange(rate_hz) / rate_hz)
         return frequency_hz, np.tensordot(carrier, centred, 1) * 2 / rate_hz
-
-
-def _peak(power: NDArray[np.float64]) -> float:
-    """The position of the highest value, refined by a parabola through its neighbours."""
-    top = int(power.argmax())
-    if not 0 < top < len(power) - 1:
-        return top
-    left, middle, right = power[top - 1 : top + 2].tolist()
-    return float(top + 0.5 * (left - right) / (left - 2 * middle + right))

@@ -6,23 +6,29 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from fathomline.causes import CausalChoice
-from fathomline.learning.cards import Provenance, save_model
 from fathomline.learning.examples import Examples
 from fathomline.learning.loop import fit
+from fathomline.learning.runs import Run
 from fathomline.learning.splits import Split, split_by
 from fathomline.messages.chain import TARGETS, UNKNOWN, Target
 from fathomline.messages.raw import QUANTITIES, Quantity
 from fathomline.readers.vtuad import Row
-from fathomline_services.inverter.model import Evidence, SeawaterCard, Span, evidence_name
+from fathomline_services.inverter.model import (
+    Evidence,
+    SeawaterCard,
+    SeawaterModel,
+    Span,
+    evidence_name,
+)
 from fathomline_services.inverter.network import COMPACT, FusionNetwork
 
+_EPOCHS = 3
 _READING_LOST = 0.35
 _VESSEL_LOST = 0.2
 _SPAN_MARGIN = 0.05
@@ -34,17 +40,10 @@ def split_by_date(rows: Sequence[Row], seed: int) -> Split[Row]:
     return split_by(complete, lambda row: row.date, lambda _: "dates with CTD readings", seed)
 
 
-def train_seawater(
-    split: Split[Row],
-    causes: CausalChoice,
-    out: Path,
-    provenance: Provenance,
-    epochs: int,
-    seed: int,
-) -> SeawaterCard:
+def train_seawater(split: Split[Row], causes: CausalChoice, run: Run) -> SeawaterModel:
     card = SeawaterCard(
         preset="compact",
-        training=provenance,
+        training=run.provenance,
         classes=sorted({row.label for row in split.train}),
         size=COMPACT,
         causes=causes,
@@ -53,9 +52,15 @@ def train_seawater(
         },
         widths={target: {} for target in TARGETS},
     )
-    torch.manual_seed(seed)
+    torch.manual_seed(run.seed)
     network = FusionNetwork(COMPACT, len(card.classes))
-    fit(network, Examples(split.train, partial(_masked, card)), epochs=epochs, learning_rate=2e-3)
+    fit(
+        network,
+        Examples(split.train, partial(_masked, card)),
+        epochs=run.epochs_for(len(split.train), _EPOCHS),
+        learning_rate=2e-3,
+        checkpoints=run.checkpoints,
+    )
 
     for (target, name), errors in _errors(network, card, split.validation).items():
         card.widths[target][name] = float(np.quantile(errors.in_spreads, 0.9, method="higher"))
@@ -68,8 +73,7 @@ def train_seawater(
         mean = np.mean([row.water[target] for row in split.train])
         squares = [(row.water[target] - mean) ** 2 for row in split.test]
         card.scores[f"{target} from the training mean: rmse"] = math.sqrt(np.mean(squares))
-    save_model(out, card, network)
-    return card
+    return SeawaterModel(card, network)
 
 
 def _span(rows: Sequence[Row], quantity: Quantity) -> Span:

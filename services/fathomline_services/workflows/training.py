@@ -1,82 +1,69 @@
-"""Trains the classifier, and the embedder with the inverter, from a data set or the simulator."""
+"""Trains the classifier, and the embedder with the inverter."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Literal
 
-import numpy as np
-import structlog
-from rich.console import Console
-from rich.progress import track
-
-from fathomline.errors import InputError, require_unused
-from fathomline.learning.cards import Card, Provenance
-from fathomline.logs import configure_logs
-from fathomline.readers.vtuad import Row, read_data_set
-from fathomline_simulator.data_set import NOTICE, write_data_set
+from fathomline.errors import require_unused
+from fathomline.learning.cards import Card, save_model
+from fathomline.learning.runs import Run, resumable
+from fathomline.messages.base import digest
+from fathomline.readers.vtuad import Row
+from fathomline_services.workflows.data_sets import labelled_clips
 
 SIMULATED_CLIPS = 60_000
 
 
-def simulate(folder: Path, clips: int, seed: int) -> None:
-    require_unused(folder)
-    written = write_data_set(folder, clips, seed)
-    for _ in track(written, "Simulating", total=clips, console=Console(stderr=True)):
-        pass
+def train_vessel(
+    data: Path | None,
+    out: Path,
+    epochs: int | None,
+    seed: int,
+    preset: Literal["compact", "paper"],
+    start_from: str | None,
+    split: Literal["vessel", "published"],
+) -> Card:
+    from fathomline_services.classifier import protocols, scores, training
+
+    options = {"preset": preset, "start-from": start_from and Path(start_from).name, "split": split}
+    with _run("vessel", data, out, epochs, seed, options) as (rows, run):
+        parts = protocols.by_vessel(rows, seed) if split == "vessel" else protocols.by_folder(rows)
+        model = training.train_vessel(parts, run, preset, start_from)
+        model.card.scores = {
+            "test clips": len(parts.test),
+            "test vessels": len({row.mmsi for row in parts.test} - {0}),
+            **{k: v for k, (v, *_) in scores.Answers.of(model, parts.test).scores().items()},
+        }
+        save_model(out, model.card, model.network)
+        return model.card
 
 
-def train_vessel(data: Path | None, out: Path, epochs: int, seed: int) -> Card:
-    from fathomline_services.classifier import training
-
-    with _prepared("vessel", data, out, epochs, seed) as (rows, provenance):
-        return training.train_vessel(rows, out, provenance, epochs, seed)
-
-
-def train_seawater(data: Path | None, out: Path, epochs: int, seed: int) -> Card:
+def train_seawater(data: Path | None, out: Path, epochs: int | None, seed: int) -> Card:
     from fathomline_services.embedder.analysis import analyse
     from fathomline_services.inverter import training
 
-    with _prepared("seawater", data, out, epochs, seed) as (rows, provenance):
+    with _run("seawater", data, out, epochs, seed, {}) as (rows, run):
         split = training.split_by_date(rows, seed)
-        causes = analyse(split.train, seed)
-        return training.train_seawater(split, causes, out, provenance, epochs, seed)
+        model = training.train_seawater(split, analyse(split.train, seed), run)
+        save_model(out, model.card, model.network)
+        return model.card
 
 
 @contextmanager
-def _prepared(
-    model: str, data: Path | None, out: Path, epochs: int, seed: int
-) -> Iterator[tuple[list[Row], Provenance]]:
+def _run(
+    model: str,
+    data: Path | None,
+    out: Path,
+    epochs: int | None,
+    seed: int,
+    options: dict[str, str | None],
+) -> Iterator[tuple[list[Row], Run]]:
     require_unused(out)
-    configure_logs("train")
-    with TemporaryDirectory(prefix="fathomline-") as scratch:
-        folder = data or Path(scratch)
-        if data is None:
-            simulate(folder, SIMULATED_CLIPS, seed)
-        rows = _readable_rows(folder)
-        notice = folder / NOTICE
-        if notice.exists():
-            source = f"simulated clips, from `{notice.read_text().strip()}`"
-            credits = "Ship spectra after JOMOPANS-ECHO (MacGillivray and de Jong, 2021)"
-        else:
-            source, credits = f"clips in {folder.resolve().name}", "Those of that data set"
-        options = f"{'DATA ' if data else ''}--epochs {epochs} --seed {seed}"
-        command = f"fathomline train {model} {options}"
-        yield rows, Provenance(data=f"{len(rows):,} {source}", credits=credits, command=command)
-
-
-def _readable_rows(folder: Path) -> list[Row]:
-    """Found now, a corrupt clip costs one row and not the whole run."""
-    data = read_data_set(folder)
-    rows = []
-    for row in track(data.rows, "Checking", console=Console(stderr=True)):
-        try:
-            if not np.isfinite(row.read()[0]).all():
-                raise InputError(f"{row.path}: some samples are not numbers.")
-            rows.append(row)
-        except InputError as error:
-            data.problems.append(str(error))
-    for problem in data.problems:
-        structlog.get_logger().warning("row left out", cause=problem)
-    structlog.get_logger().info("data set read", clips=len(rows), left_out=len(data.problems))
-    return rows
+    given = {**options, "epochs": epochs, "seed": seed}
+    words = [f"--{name} {value}" for name, value in given.items() if value is not None]
+    command = " ".join(["fathomline train", model, *["DATA"] * bool(data), *words])
+    with labelled_clips(data, SIMULATED_CLIPS, seed, command) as (rows, provenance):
+        fingerprint = digest(command, [(row.path.name, row.label, row.mmsi) for row in rows])
+        with resumable(out, fingerprint) as checkpoints:
+            yield rows, Run(provenance, epochs, seed, checkpoints)

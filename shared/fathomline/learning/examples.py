@@ -1,5 +1,7 @@
 """A data set's rows as training examples. Sound is read as needed, so memory stays flat."""
 
+import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -26,9 +28,13 @@ class Examples(Dataset[tuple[Tensor, ...]]):
         row = self.rows[index]
         return torch.from_numpy(row.clip()), *self.describe(row)
 
-    def sample(self, most: int) -> "Examples":
-        picks = torch.randperm(len(self.rows))[:most].tolist()
-        return Examples([self.rows[pick] for pick in picks], self.describe)
+    def sample(self, most: int, kind: Callable[[Row], str] = lambda _: "") -> "Examples":
+        """About `most` of the rows, evenly spaced, and never none of a kind."""
+        kinds: dict[str, list[Row]] = defaultdict(list)
+        for row in self.rows:
+            kinds[kind(row)].append(row)
+        step = math.ceil(len(self.rows) / most)
+        return Examples([row for rows in kinds.values() for row in rows[::step]], self.describe)
 
     def batches(self, device: torch.device) -> Iterator[list[Tensor]]:
         for tensors in DataLoader(self, _BATCH):

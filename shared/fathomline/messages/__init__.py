@@ -1,7 +1,13 @@
 """Every message. On the wire each is two frames: its topic, and one msgpack map."""
 
 from fathomline.messages.base import Block, Fault, Message
-from fathomline.messages.chain import Clip, EnvironmentResult, SeawaterResult, VesselResult
+from fathomline.messages.chain import (
+    Clip,
+    EnvironmentResult,
+    PassageResult,
+    SeawaterResult,
+    VesselResult,
+)
 from fathomline.messages.depth import DepthResult, MfpResult, Track
 from fathomline.messages.raw import AisPosition, AudioBlock, CtdBlock, RangeFix, VectorBlock
 from fathomline.messages.truth import SeawaterTruth, SourceTruth, VesselTruth
@@ -18,6 +24,7 @@ __all__ = [
     "Fault",
     "Message",
     "MfpResult",
+    "PassageResult",
     "RangeFix",
     "SeawaterResult",
     "SeawaterTruth",
@@ -31,7 +38,8 @@ __all__ = [
 ]
 
 _MODELS: tuple[type[Message], ...] = (
-    *(VesselResult, EnvironmentResult, SeawaterResult, DepthResult, MfpResult, Fault),
+    *(VesselResult, PassageResult, EnvironmentResult, SeawaterResult, DepthResult, MfpResult),
+    Fault,
     *(AudioBlock, VectorBlock, CtdBlock, RangeFix, AisPosition, Clip, Track),
     *(VesselTruth, SeawaterTruth, SourceTruth),
 )

@@ -25,7 +25,8 @@ def digest(*parts: object) -> str:
     return blake2b(msgpack.packb(parts), digest_size=12).hexdigest()
 
 
-Time = Annotated[AwareDatetime, PlainSerializer(iso, return_type=str)]
+_PLAUSIBLE = Field(gt=datetime(1900, 1, 1, tzinfo=UTC), lt=datetime(2200, 1, 1, tzinfo=UTC))
+Time = Annotated[AwareDatetime, _PLAUSIBLE, PlainSerializer(iso, return_type=str)]
 
 
 class Record(BaseModel):

@@ -3,14 +3,15 @@
 from typing import Literal, Self, get_args
 
 from fathomline.messages.arrays import Float32
-from fathomline.messages.base import Message, Record
+from fathomline.messages.base import Message, Record, Time
 from fathomline.messages.raw import Quantity
 
 CLIP_RATE_HZ = 16_000
-UNKNOWN = "unknown"
+UNKNOWN, BACKGROUND = "unknown", "background"
 
 Target = Literal["temperature_c", "salinity_psu"]
 TARGETS: tuple[Target, ...] = get_args(Target)
+Flaw = Literal["silent", "dead", "clipped", "not_numbers"]
 Basis = Literal["measured", "equation", "last_reading", "network"]
 
 
@@ -35,6 +36,10 @@ class Clip(Message):
     readings: dict[Quantity, Reading]
     file: str | None = None
     """The recording that the clip starts in."""
+    flaw: Flaw | None = None
+    """What is wrong with the samples as they were recorded."""
+    last: bool = False
+    """No clip follows on directly from this one."""
 
 
 class VesselResult(Message):
@@ -52,6 +57,27 @@ class VesselResult(Message):
     """The preset, and the start of the weights' SHA-256."""
     file: str | None = None
     """The recording that the second starts in."""
+
+
+class PassageResult(Message):
+    """One vessel's passing, from `time` to `end_time`."""
+
+    kind = "result.passage"
+
+    end_time: Time
+    loudest_time: Time
+    label: str
+    """Pooled over its clips. It is `unknown` if half of them or more were."""
+    probabilities: dict[str, float]
+    lines_hz: list[float]
+    """The most prominent narrow lines below 2 kHz, strongest first."""
+    blade_rate_hz: float | None
+    """From the envelope of the cavitation noise, if separate stretches agree on it."""
+    shaft_rate_hz: float | None
+    mmsi: int | None = None
+    """Null, since passages are not joined to AIS."""
+    file: str | None = None
+    """The recording that the passage starts in."""
 
 
 class Cause(Record):

@@ -59,8 +59,7 @@ def read_cnv(path: Path, zone: tzinfo | None = None) -> CtdRecord:
         unix_s = _times(columns, header, zone)
     except ValueError as error:
         raise InputError(f"{path}: {error}.") from error
-    timed = np.isfinite(unix_s)
-    return CtdRecord(unix_s[timed], {q: v[timed] for q, v in readings.items()}, problems)
+    return CtdRecord(path, unix_s, readings, problems)
 
 
 def _rows(path: Path, lines: list[str], first: int, width: int) -> tuple[Column, list[str]]:

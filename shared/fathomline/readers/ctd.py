@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from fathomline.messages.raw import Quantity
 
 Column = NDArray[np.float64]
 
+_YEAR_2100_S = 4_102_444_800
 _UNITS: dict[Quantity, dict[str, tuple[float, float]]] = {
     # standard value = scale × (value + shift), by the unit's spelling without punctuation
     "temperature_c": {
@@ -38,6 +40,7 @@ _USUAL: dict[Quantity, str] = {
 
 @dataclass
 class CtdRecord:
+    path: Path
     unix_s: Column
     readings: dict[Quantity, Column]
     problems: list[str] = field(default_factory=list)
@@ -46,6 +49,10 @@ class CtdRecord:
     def __post_init__(self) -> None:
         """Sort by time. Of rows that share one, as when sensors are swapped, keep the fullest."""
         by_gaps = np.isnan(list(self.readings.values())).sum(0).argsort(kind="stable")
+        dated = (self.unix_s >= 0) & (self.unix_s < _YEAR_2100_S)
+        if not dated.all():
+            self.problems.append(f"{self.path}: {(~dated).sum():,} rows have no time in 1970–2099")
+        by_gaps = by_gaps[dated[by_gaps]]
         self.unix_s, firsts = np.unique(self.unix_s[by_gaps], return_index=True)
         rows = by_gaps[firsts]
         self.readings = {quantity: column[rows] for quantity, column in self.readings.items()}

@@ -62,7 +62,7 @@ def read_ctd_table(
             readings[quantity] = in_standard_unit(values, quantity, unit)
         except ValueError as error:
             raise InputError(f"{path}, line {table.heading_line}: {error}") from error
-    return CtdRecord(np.array(unix_s), readings, problems)
+    return CtdRecord(path, np.array(unix_s), readings, problems)
 
 
 def _numbers(

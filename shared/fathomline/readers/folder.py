@@ -2,6 +2,7 @@
 
 import heapq
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -10,6 +11,7 @@ from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
+import structlog
 
 from fathomline.errors import InputError
 from fathomline.messages import AudioBlock, CtdBlock, Fault, Message
@@ -22,7 +24,7 @@ from fathomline.readers.ctd_table import read_ctd_table
 from fathomline.readers.times import time_in_name
 from fathomline.settings import StationSettings
 
-_AUDIO = (".wav", ".flac")
+_AUDIO = (".wav", ".flac", ".aif", ".aiff")
 _CTD = (".cnv", ".csv", ".tsv")
 _BLOCK_FRAMES = 2**18
 _BLOCK_ROWS = 256
@@ -49,7 +51,7 @@ class StationFiles:
     def messages(self, paths: Sequence[Path]) -> Iterator[Message]:
         """Blocks, and a fault for each file that cannot be read."""
         recordings, tables = [], []
-        for path in dict.fromkeys(file for given in paths for file in _files(given)):
+        for path in dict.fromkeys(file for given in paths for file in files_at(given)):
             try:
                 if path.suffix.lower() in _AUDIO and not path.is_dir():
                     recordings.append(self._inspect(path))
@@ -128,6 +130,8 @@ class StationFiles:
         frames = rate_hz * min(10, max(1, _BLOCK_FRAMES // rate_hz))
         blocks = recording.blocks(frames, first, self.settings.channel)
         for frame, samples in zip(count(first, frames), blocks):
+            if recording.frames - frame - frames < rate_hz:  # so the last block ends a whole clip
+                samples = np.concatenate([samples, *blocks])
             end = frame + len(samples)
             block = AudioBlock(
                 station=self.station,
@@ -146,14 +150,19 @@ class StationFiles:
         return Fault.of_source("files", self.station, _printable(cause), _printable(str(path)))
 
 
-def _files(path: Path) -> list[Path]:
+def files_at(path: Path) -> list[Path]:
     """The files to read at `path`. A folder that has none stands for itself, to be reported."""
-    found = (
-        Path(folder, name)
-        for folder, _, names in os.walk(path, followlinks=True)
-        for name in names
-        if name.lower().endswith(_AUDIO + _CTD) and not name.startswith(".")
-    )
+    found, others = [], Counter[str]()
+    for folder, _, names in os.walk(path, followlinks=True):
+        for file in (Path(folder, name) for name in names if not name.startswith(".")):
+            if file.suffix.lower() in _AUDIO + _CTD:
+                found.append(file)
+            else:
+                others[file.suffix.lower()] += 1
+    if others and found:
+        structlog.get_logger().info(
+            "other kinds of file skipped", folder=str(path), kinds={**others}
+        )
     return sorted(found) or [path]
 
 

@@ -3,6 +3,7 @@
 import filecmp
 import math
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
@@ -39,6 +40,8 @@ class Row:
     path: Path
     start_s: int
     """Seconds into the file."""
+    part: str = ""
+    """`train`, `validation` or `test`, where the data set says."""
 
     @property
     def water(self) -> dict[Quantity, float]:
@@ -112,10 +115,14 @@ def _rows(path: Path, problems: list[str]) -> Iterator[Row]:
     table = open_table(path, _is_header, "labels")
     names = [heading.lower() for heading in table.headings]
     order = date_order_of([cells[names.index("date")] for _, cells in table.rows()])
+    named = re.findall("train|validation|test", f"{path.parent.name} {path.stem}".lower())
+    part = named[-1] if named else ""
     for line, cells in table.rows():
         row = dict(zip(names, cells, strict=False))
         try:
-            label = row["label"].lower()
+            label = sys.intern(row["label"].lower())
+            if not label:
+                raise ValueError("label is empty")
             audio = _audio_path(path, row)
             day = time_in_cell(re.sub(r"^(\d{8})\.0$", r"\1", row["date"]), order).date()
             readings = tuple(number(row.get(column, "")) for column in CTD_COLUMNS.values())
@@ -130,7 +137,7 @@ def _rows(path: Path, problems: list[str]) -> Iterator[Row]:
         for second in seconds:
             # In the generator's layout a file is a whole encounter, and not one second of it.
             start_s = 0 if "file_index" in row else second
-            yield Row(day, mmsi, second, label, readings, audio, start_s)
+            yield Row(day, mmsi, second, label, readings, audio, start_s, part)
 
 
 def _audio_path(table: Path, row: dict[str, str]) -> Path:

@@ -1,0 +1,1 @@
+"""Gathers the seconds of one vessel's passing, and measures its machinery."""

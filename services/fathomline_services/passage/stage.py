@@ -1,0 +1,140 @@
+"""Passages as a keyed stage: a station's vessel results in order, with their clips."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from fathomline.messages import Clip, PassageResult, VesselResult
+from fathomline.messages.arrays import Float64
+from fathomline.messages.base import Clock, Record, Time
+from fathomline.messages.chain import BACKGROUND, UNKNOWN
+from fathomline.settings import Settings
+from fathomline.stage import KeyedStage
+from fathomline_services.passage.course import Course, Heard
+from fathomline_services.passage.lines import TOP_HZ, Floats, power_spectrum, strongest_lines_hz
+from fathomline_services.passage.propeller import Propeller
+
+_SECOND = timedelta(seconds=1)
+_LONGEST_GAP = timedelta(seconds=10)
+_SHORTEST_S = 10
+_LEVEL_FROM_HZ = 20
+_LINES_OF_A_MACHINE = 3
+
+
+class Tally(Record):
+    """What a passage's seconds add up to."""
+
+    start: Time
+    end: Time
+    clock: Clock
+    file: str | None
+    loudest: tuple[float, Time]
+    seconds: int = 0
+    named_s: int = 0
+    probabilities: dict[str, float] = Field(default_factory=dict)
+    """Summed over the seconds that were given a vessel's label."""
+    spectrum_db: Float64 = Field(default_factory=lambda: np.zeros(TOP_HZ))
+    propeller: Propeller = Field(default_factory=Propeller)
+
+    @classmethod
+    def starting_at(cls, clip: Clip) -> Self:
+        time = clip.time
+        return cls(start=time, end=time, clock=clip.clock, file=clip.file, loudest=(-999, time))
+
+    def add(self, vessel: VesselResult, clip: Clip, power: Floats, level_db: float) -> None:
+        named = vessel.label != UNKNOWN
+        self.end = clip.time + _SECOND
+        self.seconds += 1
+        self.named_s += named
+        for label, probability in vessel.probabilities.items():
+            self.probabilities[label] = self.probabilities.get(label, 0) + named * probability
+        self.loudest = max(self.loudest, (level_db, clip.time))
+        self.spectrum_db = self.spectrum_db + 10 * np.log10(power)
+        self.propeller.hear(clip.samples)
+
+    def result(self, closing: VesselResult, stood_out: bool) -> Iterator[PassageResult]:
+        """Nothing, unless the classifier or the sound of machinery says that this was a vessel."""
+        if self.seconds < _SHORTEST_S:
+            return
+        lines_hz = strongest_lines_hz(self.spectrum_db / self.seconds, self.seconds)
+        blade_hz, shaft_hz = self.propeller.rates_hz()
+        if 2 * self.named_s > self.seconds:
+            pooled = {label: total / self.named_s for label, total in self.probabilities.items()}
+            label = max(pooled, key=pooled.__getitem__)
+        elif blade_hz or len(lines_hz) >= (1 if stood_out else _LINES_OF_A_MACHINE):
+            pooled, label = dict.fromkeys(self.probabilities, 1 / len(self.probabilities)), UNKNOWN
+        else:
+            return
+        yield PassageResult.of(
+            closing,
+            time=self.start,
+            clock=self.clock,
+            end_time=self.end,
+            loudest_time=self.loudest[1],
+            label=label,
+            probabilities=pooled,
+            lines_hz=lines_hz,
+            blade_rate_hz=blade_hz,
+            shaft_rate_hz=shaft_hz,
+            file=self.file,
+        )
+
+
+class Watch(Record):
+    open: tuple[Course, Tally] | None = None
+    unbroken: tuple[Time, Time] | None = None
+    """The start of the sound since the last gap, and its end so far."""
+
+    def close(self, closing: VesselResult, at_gap: bool) -> Iterator[PassageResult]:
+        """Steady sound counts only as a whole recording, and not as the lull beside a passage."""
+        if self.open and self.unbroken:
+            course, tally = self.open
+            if course.stood_out or (at_gap and tally.start == self.unbroken[0]):
+                yield from tally.result(closing, course.stood_out)
+        self.open = None
+        if at_gap:
+            self.unbroken = None
+
+
+class Passage(KeyedStage[tuple[VesselResult, Clip], Watch]):
+    state = Watch
+
+    def __init__(self, settings: Settings) -> None:
+        pass
+
+    def process(
+        self, jobs: Sequence[tuple[VesselResult, Clip]], watch: Watch
+    ) -> list[PassageResult]:
+        return [result for vessel, clip in jobs for result in _step(vessel, clip, watch)]
+
+
+def _step(vessel: VesselResult, clip: Clip, watch: Watch) -> Iterator[PassageResult]:
+    if watch.unbroken and abs(clip.time - watch.unbroken[1]) > _LONGEST_GAP:
+        yield from watch.close(vessel, at_gap=True)
+    # A flawed second is no evidence either way, so it counts as missing.
+    if not clip.flaw:
+        watch.unbroken = (watch.unbroken[0] if watch.unbroken else clip.time, clip.time + _SECOND)
+        yield from _listen(vessel, clip, watch)
+    if clip.last:
+        yield from watch.close(vessel, at_gap=True)
+
+
+def _listen(vessel: VesselResult, clip: Clip, watch: Watch) -> Iterator[PassageResult]:
+    kinds: dict[str, Heard] = {BACKGROUND: "nothing", UNKNOWN: "unsure"}
+    heard = kinds.get(vessel.label, "vessel")
+    if watch.open is None and heard == "nothing":
+        return
+    power = power_spectrum(clip.samples)
+    level_db = float(10 * np.log10(power[_LEVEL_FROM_HZ:].sum()))
+    course, tally = watch.open or (Course.starting_at(level_db), Tally.starting_at(clip))
+    following = course.follow(level_db, heard)
+    if following is not course:
+        yield from watch.close(vessel, at_gap=False)
+        tally = Tally.starting_at(clip)
+    if following:
+        watch.open = (following, tally)
+        if heard != "nothing":
+            tally.add(vessel, clip, power, level_db)

@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+
+from fathomline.messages import Clip, VesselResult
+from fathomline.messages.base import utc
+from fathomline.settings import Settings
+from fathomline.stage import Runner
+from fathomline_services.stages import STAGES
+from samples import START_S
+
+PASSAGE = Runner(STAGES["passage"], Settings())
+
+
+def ship(seconds, blade_hz=8.3, shaft_hz=None, lines_hz=(61.4, 250.0, 733.7), seed=0):
+    """Hiss that a propeller modulates, and lines. `blade_hz` may be given for each second."""
+    time_s = np.arange(seconds * 16_000) / 16_000
+    phase = 2 * np.pi * np.broadcast_to(blade_hz, seconds).repeat(16_000) * time_s
+    envelope = 1 + 0.3 * np.cos(phase) + 0.1 * np.cos(2 * np.pi * (shaft_hz or 0) * time_s)
+    lines = sum(0.4 / n * np.sin(2 * np.pi * hz * time_s) for n, hz in enumerate(lines_hz, 1))
+    return noise(seconds, seed) * envelope + lines
+
+
+def noise(seconds, seed=1):
+    return np.random.default_rng(seed).normal(size=seconds * 16_000)
+
+
+def passages(sound, labels="unknown", batch=64, flaw=None):
+    clips = sound.reshape(-1, 16_000)
+    jobs = []
+    for second, label in enumerate(np.broadcast_to(labels, len(clips)).tolist()):
+        stamp = {"station": "a", "time": utc(START_S + second), "id": str(second)}
+        last = second == len(clips) - 1
+        shares = {name: 0.1 + 0.7 * (name == label) for name in ("tug", "cargo", "background")}
+        vessel = VesselResult(**stamp, label=label, probabilities=shares, model="")
+        jobs.append(
+            (vessel, Clip(**stamp, samples=clips[second], readings={}, last=last, flaw=flaw))
+        )
+    found, checkpoint = [], None
+    for first in range(0, len(jobs), batch):
+        outcome = PASSAGE.run(jobs[first : first + batch], checkpoint)
+        assert outcome.failures == {}
+        found, checkpoint = found + outcome.outputs, outcome.checkpoint
+    return found
+
+
+def span_s(passage):
+    return passage.time.timestamp() - START_S, passage.end_time.timestamp() - START_S
+
+
+def test_the_machinery_is_measured_with_no_help_from_the_classifier():
+    (passage,) = passages(ship(30, shaft_hz=8.3 / 4))
+    assert (passage.label, span_s(passage)) == ("unknown", (0, 30))
+    assert passage.lines_hz == pytest.approx([61.4, 250, 733.7], abs=0.15)
+    assert passage.blade_rate_hz == pytest.approx(8.3, rel=0.005)
+    assert passage.shaft_rate_hz == pytest.approx(8.3 / 4, rel=0.005)
+
+
+def test_a_peak_that_jumps_by_a_factor_of_two_is_no_blade_rate():
+    (passage,) = passages(ship(40, blade_hz=np.tile([7] * 5 + [14] * 5, 4)))
+    assert (passage.blade_rate_hz, passage.shaft_rate_hz) == (None, None)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_noise_is_no_passage_even_when_it_swells(seed):
+    swell = np.repeat([1] * 40 + [10] * 40 + [1] * 40, 16_000)
+    assert passages(noise(120, seed) * swell) == []
+
+
+def test_a_flawed_channel_is_no_passage():
+    assert passages(ship(20), flaw="clipped") == []
+
+
+@pytest.mark.parametrize("batch", [1, 64])
+def test_labels_part_passages_and_are_pooled(batch):
+    labels = ["background"] * 5 + ["tug", "tug", "cargo", "unknown", "background"] * 6
+    labels += ["background"] * 12 + ["cargo"] * 20
+    sound = ship(len(labels))
+    sound[12 * 16_000 : 13 * 16_000] *= 1.5
+    first, second = passages(sound, labels, batch)
+    assert (first.label, span_s(first)) == ("tug", (5, 34))
+    assert first.probabilities["tug"] == pytest.approx((0.8 + 0.8 + 0.1) / 3)
+    assert first.loudest_time == utc(START_S + 12)
+    assert (second.label, span_s(second)) == ("cargo", (47, 67))
+
+
+def test_without_labels_the_level_parts_two_ships_and_the_quiet_around_them():
+    second = np.arange(900).repeat(16_000)
+    gains = [30 / (1 + ((second - closest) / 25) ** 2) for closest in (300, 520)]
+    sound = noise(900) + gains[0] * ship(900, 6, seed=2) + gains[1] * ship(900, 11, seed=3)
+    first, other = passages(sound)
+    assert [first.blade_rate_hz, other.blade_rate_hz] == pytest.approx([6, 11], rel=0.01)
+    assert first.loudest_time.timestamp() - START_S == pytest.approx(300, abs=5)
+    assert 100 < span_s(first)[0] < 280 < span_s(first)[1] <= span_s(other)[0] < 520
+    assert span_s(other)[1] < 800
