@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from torch import Tensor, nn
 
 from fathomline_services.classifier import features
-from fathomline_services.classifier.novelty import Novelty, summarise
+from fathomline_services.classifier.novelty import Novelty
 
 with contextlib.redirect_stdout(io.StringIO()):  # FunASR advertises ffmpeg as it imports
     from funasr.frontends.wav_frontend import WavFrontend
@@ -76,7 +76,7 @@ class VesselNetwork(nn.Module):
     def forward(self, clips: Tensor, labels: Tensor) -> Tensor:
         """The joint CTC, cross-entropy and token-count loss, with the glancing sampler."""
         with torch.autocast(clips.device.type, enabled=False):  # spectra overflow half precision
-            speech, frames = self._speech(clips, self.front_end(clips))
+            speech, frames = self._speech(clips, self.front_end(clips).frames)
         text = labels[:, None] + _FIRST_CLASS
         loss: Tensor = self.paraformer(speech, frames, text, torch.ones_like(labels))[0]
         return loss.sum()
@@ -84,14 +84,14 @@ class VesselNetwork(nn.Module):
     def score(self, clips: Tensor) -> tuple[Tensor, Tensor]:
         """Logits [clip, class] and novelty [clip, class, aspect]."""
         heard = self.front_end(clips)
-        encoded, frames = self.paraformer.encode(*self._speech(clips, heard))
+        encoded, frames = self.paraformer.encode(*self._speech(clips, heard.frames))
         embeddings, *_ = self.paraformer.predictor(
             encoded,
             mask=torch.ones_like(encoded[:, None, :, 0]),
             target_label_length=torch.full_like(encoded[:, 0, :1], _TOKENS),
         )
         logits, _ = self.paraformer.decoder(encoded, frames, embeddings, torch.full_like(frames, 2))
-        return logits[:, 0, _FIRST_CLASS:], self.novelty(summarise(heard))
+        return logits[:, 0, _FIRST_CLASS:], self.novelty(heard.aspects)
 
     def _speech(self, clips: Tensor, heard: Tensor) -> tuple[Tensor, Tensor]:
         """Paraformer's input, and its length in frames."""

@@ -7,16 +7,9 @@ to ignore whatever does not separate its classes, such as a different sea or rec
 import torch
 from torch import Tensor, nn
 
-from fathomline_services.classifier.features import PARTS
+from fathomline_services.classifier.features import ASPECTS
 
-_ASPECTS = (*PARTS, *PARTS[:2])
-"""Each part's mean over a clip, then each spectrum's spread from frame to frame."""
 _LEAST_VARIANCE = 1e-4
-
-
-def summarise(features: Tensor) -> Tensor:
-    """Features [clip, frame, feature] to their aspects, side by side."""
-    return torch.cat([features.mean(1), features[..., : sum(PARTS[:2])].std(1)], -1)
 
 
 class Novelty(nn.Module):
@@ -24,18 +17,16 @@ class Novelty(nn.Module):
 
     def __init__(self, classes: int) -> None:
         super().__init__()
-        self._aspects = [_Gaussians(classes, size) for size in _ASPECTS]
+        self._aspects = [_Gaussians(classes, size) for size in ASPECTS]
         self.aspects = nn.ModuleList(self._aspects)
 
-    def fit(self, summaries: Tensor, labels: Tensor) -> None:
-        for aspect, values in zip(
-            self._aspects, torch.split(summaries, [*_ASPECTS], -1), strict=True
-        ):
+    def fit(self, heard: Tensor, labels: Tensor) -> None:
+        for aspect, values in zip(self._aspects, torch.split(heard, [*ASPECTS], -1), strict=True):
             aspect.fit(values, labels)
 
-    def forward(self, summaries: Tensor) -> Tensor:
+    def forward(self, heard: Tensor) -> Tensor:
         """Distances, shaped [clip, class, aspect]."""
-        pairs = zip(self._aspects, torch.split(summaries, [*_ASPECTS], -1), strict=True)
+        pairs = zip(self._aspects, torch.split(heard, [*ASPECTS], -1), strict=True)
         return torch.stack([aspect(values) for aspect, values in pairs], -1)
 
 

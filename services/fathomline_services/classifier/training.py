@@ -14,12 +14,10 @@ from fathomline.learning.runs import Run
 from fathomline.learning.splits import Split
 from fathomline.messages.chain import UNKNOWN
 from fathomline.readers.vtuad import Row
-from fathomline_services.classifier import features
 from fathomline_services.classifier.model import VesselCard, VesselModel
-from fathomline_services.classifier.novelty import summarise
 from fathomline_services.classifier.starts import Preset, Start, start
 
-_EPOCHS = 6
+_EPOCHS = 5
 _FAMILIAR_SHARE = 0.99
 """Of a class's clips from unseen vessels, the share that each aspect of novelty lets through."""
 _STATISTICS_CLIPS = 30_000
@@ -70,12 +68,15 @@ def train_vessel(
 def _fit_statistics(begun: Start, examples: Examples) -> None:
     """Learn where each class lies among the features and, for a new network, their scale."""
     network = begun.network
-    summaries, labels = examples.gather(
-        lambda clips, labels: (summarise(network.front_end(clips)), labels), torch.device("cpu")
-    )
-    network.novelty.fit(summaries, labels)
+
+    def measure(clips: Tensor, labels: Tensor) -> list[Tensor]:
+        frames, aspects = network.front_end(clips)
+        return [frames[:, 0], aspects, labels]
+
+    frames, aspects, labels = examples.gather(measure, torch.device("cpu"))
+    network.novelty.fit(aspects, labels)
     if not begun.trained:
-        spread, network.mean = torch.std_mean(summaries[:, : features.SIZE], 0)
+        spread, network.mean = torch.std_mean(frames, 0)
         # The encoder multiplies its input by the root of its width.
         network.spread = spread.clamp(min=1e-3) * network.paraformer.encoder.output_size() ** 0.5
 
