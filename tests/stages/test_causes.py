@@ -1,5 +1,4 @@
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +15,7 @@ def test_effects_are_recovered_past_a_confounder_and_whatever_the_units():
     temperature = 0.8 * conductivity + 0.4 * salinity + 2 * tug + rng.normal(0, 0.1, 4000)
     columns = np.array([temperature, conductivity * 1000, 0 * speed, salinity / 1000, speed])
     rows = [
-        Row(date(2017, 7, 1), 1, 0, ("cargo", "tug")[kind], tuple(readings), Path(), 0)
+        Row(date(2017, 7, 1), 1, 0, ("cargo", "tug")[kind], tuple(readings), "", 0)
         for kind, readings in zip(tug, columns.T.tolist(), strict=True)
     ]
     choice = analyse(rows, seed=0)

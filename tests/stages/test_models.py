@@ -50,7 +50,7 @@ def test_a_verdict_depends_on_neither_gain_nor_batch(model, rows):
         (NOISE.clip(-0.15, 0.15), "clipped"),
         (tone(440, 1, 16_000), "unlike"),
         (NOISE, "unlike"),
-        (np.eye(1, 16_000, 5000)[0], "unlike"),
+        (NOISE / 1000 + np.eye(1, 16_000, 5000)[0], "unlike"),
     ],
 )
 def test_other_sound_is_unknown_with_a_reason(sound, says):

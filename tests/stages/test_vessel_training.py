@@ -1,5 +1,8 @@
 import json
+import os
+import socket
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -148,3 +151,19 @@ def test_evaluate_gives_both_protocols_beside_the_baseline(data_set, tmp_path):
         assert accuracy["interval"][0] <= accuracy["value"] <= accuracy["interval"][1]
     assert json_lines((tmp_path / "scores.jsonl").read_text()) == lines
     assert (tmp_path / "unseen-vessels.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_two_processes_train_one_model_in_mixed_precision(data_set, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", f"--master-port={port}"]
+    train = ["train", "vessel", data_set, "--start-from=shipped", "--epochs=1", "--json"]
+    trained = subprocess.check_output(
+        [sys.executable, *launch, "--master-addr=127.0.0.1", *FATHOMLINE[1:], *train],
+        cwd=tmp_path,
+        env=os.environ | {"ACCELERATE_USE_CPU": "true", "ACCELERATE_MIXED_PRECISION": "bf16"},
+        text=True,
+    )
+    (card,) = json_lines(trained)
+    assert card["scores"]["accuracy"] > 0.6
+    assert (tmp_path / "models/vessel/card.json").exists()

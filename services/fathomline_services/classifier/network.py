@@ -14,7 +14,9 @@ from fathomline_services.classifier.novelty import Novelty
 
 with contextlib.redirect_stdout(io.StringIO()):  # FunASR advertises ffmpeg as it imports
     from funasr.frontends.wav_frontend import WavFrontend
+    from funasr.models.paraformer.cif_predictor import CifPredictorV2
     from funasr.models.paraformer.model import Paraformer
+    from funasr.register import tables
 logging.getLogger().setLevel(logging.WARNING)
 
 _FIRST_CLASS = 3
@@ -42,6 +44,17 @@ COMPACT = Architecture(
 )
 
 
+class FullPrecisionCif(CifPredictorV2):  # type: ignore[misc]
+    """CIF sums weights up to a threshold, which half precision does too roughly."""
+
+    def forward(self, hidden: Tensor, *arguments: Any, **options: Any) -> Any:
+        with torch.autocast(hidden.device.type, enabled=False):
+            return super().forward(hidden.float(), *arguments, **options)
+
+
+tables.register("predictor_classes", "FullPrecisionCif")(FullPrecisionCif)
+
+
 class VesselNetwork(nn.Module):
     mean: Tensor
     spread: Tensor
@@ -62,7 +75,7 @@ class VesselNetwork(nn.Module):
             input_size=size,
             vocab_size=_FIRST_CLASS + classes,
             encoder="SANMEncoder",
-            predictor="CifPredictorV2",
+            predictor="FullPrecisionCif",
             decoder="ParaformerSANMDecoder",
             **architecture.model_dump(exclude={"frontend_conf"}),
             ctc_weight=0.3,

@@ -11,8 +11,8 @@ from fathomline_services.classifier.model import VesselModel
 from fathomline_services.weights import shipped
 
 _REASONS: dict[Flaw, str] = {
-    "silent": "the channel is silent: every sample is zero",
-    "dead": "the channel is dead: every sample is the same",
+    "silent": "the channel is silent: its samples are zero",
+    "dead": "the channel is dead: its samples are stuck at one value",
     "clipped": "the channel is clipped",
     "not_numbers": "some samples are not numbers",
 }

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 from fathomline.clips import Samples, make_clip
@@ -23,6 +25,7 @@ CTD_COLUMNS: dict[Quantity, str] = {
     "salinity_psu": "sal",
     "sound_speed_m_s": "sv",
 }
+_Encounter = tuple[date, int, tuple[float, ...]]
 _METADATA = re.compile(r"(metadata(_\w+)?|train|validation|test)\.csv", re.I)
 
 
@@ -37,11 +40,15 @@ class Row:
     label: str
     readings: tuple[float, ...]
     """In the order of `CTD_COLUMNS`, NaN where missing."""
-    path: Path
+    file: str
     start_s: int
     """Seconds into the file."""
     part: str = ""
     """`train`, `validation` or `test`, where the data set says."""
+
+    @property
+    def path(self) -> Path:
+        return Path(self.file)
 
     @property
     def water(self) -> dict[Quantity, float]:
@@ -82,21 +89,23 @@ def read_data_set(folder: Path) -> DataSet:
             "with the columns label, date, MMSI, and file_index or path."
         )
     data = DataSet()
-    seen: set[tuple[Path, int]] = set()
-    alike: dict[tuple[object, ...], list[Row]] = {}
-    for path in lists:
-        for row in _rows(path, data.problems):
-            if (row.path, row.start_s) in seen:
-                continue
-            seen.add((row.path, row.start_s))
-            # A class is balanced by repeating its rows, at times with a copy of the file.
-            twins = alike.setdefault((row.date, row.mmsi, row.sub_init, row.start_s), [])
-            if not any(filecmp.cmp(row.path, twin.path, shallow=False) for twin in twins):
-                twins.append(row)
-                data.rows.append(row)
-    data.rows.sort(key=lambda row: (row.date, row.mmsi, row.sub_init, row.path))
+    second = attrgetter("date", "mmsi", "sub_init")
+    rows = sorted((row for path in lists for row in _rows(path, data.problems)), key=second)
+    for _, alike in groupby(rows, second):
+        distinct: list[Row] = []
+        for row in sorted(alike, key=attrgetter("file")):
+            if not any(_repeats(row, other) for other in distinct):
+                distinct.append(row)
+        data.rows += distinct
     data.problems = list(dict.fromkeys(data.problems))
     return data
+
+
+def _repeats(row: Row, other: Row) -> bool:
+    """A class is balanced by repeating its rows, at times with a copy of the file."""
+    return row.start_s == other.start_s and (
+        row.file == other.file or filecmp.cmp(row.file, other.file, shallow=False)
+    )
 
 
 def _is_header(headings: list[str]) -> bool:
@@ -116,6 +125,8 @@ def _rows(path: Path, problems: list[str]) -> Iterator[Row]:
     names = [heading.lower() for heading in table.headings]
     order = date_order_of([cells[names.index("date")] for _, cells in table.rows()])
     named = re.findall("train|validation|test", f"{path.parent.name} {path.stem}".lower())
+    # An encounter's rows share these, which keeps a row to about 300 bytes.
+    encounters: dict[_Encounter, _Encounter] = {}
     part = named[-1] if named else ""
     for line, cells in table.rows():
         row = dict(zip(names, cells, strict=False))
@@ -126,7 +137,8 @@ def _rows(path: Path, problems: list[str]) -> Iterator[Row]:
             audio = _audio_path(path, row)
             day = time_in_cell(re.sub(r"^(\d{8})\.0$", r"\1", row["date"]), order).date()
             readings = tuple(number(row.get(column, "")) for column in CTD_COLUMNS.values())
-            mmsi = _whole(row, "mmsi")
+            encounter = (day, _whole(row, "mmsi"), readings)
+            day, mmsi, readings = encounters.setdefault(encounter, encounter)
             if "sub_init" in row:
                 seconds = [_whole(row, "sub_init")]
             else:
@@ -137,7 +149,7 @@ def _rows(path: Path, problems: list[str]) -> Iterator[Row]:
         for second in seconds:
             # In the generator's layout a file is a whole encounter, and not one second of it.
             start_s = 0 if "file_index" in row else second
-            yield Row(day, mmsi, second, label, readings, audio, start_s, part)
+            yield Row(day, mmsi, second, label, readings, str(audio), start_s, part)
 
 
 def _audio_path(table: Path, row: dict[str, str]) -> Path:
