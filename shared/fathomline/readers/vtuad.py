@@ -97,6 +97,8 @@ def read_data_set(folder: Path) -> DataSet:
             if not any(_repeats(row, other) for other in distinct):
                 distinct.append(row)
         data.rows += distinct
+    if not rows and not data.problems:
+        data.problems.append(f"{folder}: its metadata lists no clips.")
     data.problems = list(dict.fromkeys(data.problems))
     return data
 
@@ -108,8 +110,12 @@ def _repeats(row: Row, other: Row) -> bool:
     )
 
 
+def _names(headings: list[str]) -> list[str]:
+    return [heading.lower().replace(" ", "_") for heading in headings]
+
+
 def _is_header(headings: list[str]) -> bool:
-    names = {heading.lower() for heading in headings}
+    names = set(_names(headings))
     return names >= {"label", "date", "mmsi"} and bool(names & {"file_index", "path"})
 
 
@@ -122,7 +128,7 @@ def _is_list(path: Path) -> bool:
 
 def _rows(path: Path, problems: list[str]) -> Iterator[Row]:
     table = open_table(path, _is_header, "labels")
-    names = [heading.lower() for heading in table.headings]
+    names = _names(table.headings)
     order = date_order_of([cells[names.index("date")] for _, cells in table.rows()])
     named = re.findall("train|validation|test", f"{path.parent.name} {path.stem}".lower())
     # An encounter's rows share these, which keeps a row to about 300 bytes.
