@@ -68,9 +68,8 @@ def memory(estimator):
 
 
 def flops(network, shape):
-    """Two for each multiply-add. Without oneDNN an LSTM runs as products that can be counted."""
+    """Two for each multiply-add."""
     with (
-        torch.backends.mkldnn.flags(enabled=False),
         nn.attention.sdpa_kernel(nn.attention.SDPBackend.MATH),
         FlopCounterMode(display=False) as counter,
     ):
@@ -79,6 +78,7 @@ def flops(network, shape):
 
 
 def sizes():
+    torch.backends.mkldnn.enabled = False  # an LSTM then runs as products that can be counted
     for shape in (PAPER, COMPACT):
         for name, architecture in ARCHITECTURES.items():
             network = architecture(shape).eval()
