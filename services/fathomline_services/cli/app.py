@@ -14,20 +14,25 @@ app = App(
     default_parameter=Parameter(negative=()),
 )
 train = App(name="train", help="Train a model.")
-app.command(train)
-app.command(training.simulate)
-app.command(process.process)
-for command in (observatory.up, observatory.serve, observatory.listen, observatory.status):
-    app.command(command)
-for tool in (acoustics.modes, acoustics.depth, acoustics.mfp):
-    app.command(tool)
-train.command(acoustics.train_depth, name="depth")
-evaluate = App(name="evaluate", help="Score a model.")
-evaluate.command(acoustics.evaluate_depth, name="depth")
-evaluate.command(training.evaluate_vessel, name="vessel")
-app.command(evaluate)
 train.command(training.vessel)
 train.command(training.seawater)
+train.command(acoustics.train_depth, name="depth")
+
+evaluate = App(name="evaluate", help="Score a model.")
+evaluate.command(training.evaluate_vessel, name="vessel")
+evaluate.command(acoustics.evaluate_depth, name="depth")
+
+app.command(observatory.up)
+app.command(observatory.serve)
+app.command(observatory.listen)
+app.command(observatory.status)
+app.command(process.process)
+app.command(acoustics.modes)
+app.command(acoustics.depth)
+app.command(acoustics.mfp)
+app.command(training.simulate)
+app.command(train)
+app.command(evaluate)
 
 
 def main() -> None:

@@ -32,13 +32,16 @@ class Comparer(NamedTuple):
         self, data: Track | Covariance, parent: Message
     ) -> tuple[MfpResult, Ambiguity | None]:
         """The result, set against `parent` if that is a depth; and the surfaces behind it."""
+        end_time = data.end_time if isinstance(data, Track) else None
+        result = MfpResult.of(parent, end_time=end_time, depth_m=None)
         try:
             ambiguity = self._search(data)
         except CannotTell as reason:
-            return MfpResult.of(parent, depth_m=None, reason=str(reason)), None
+            result.reason = str(reason)
+            return result, None
         matches = {name: ambiguity.peak(name) for name in ambiguity.surfaces}
         lead = next(name for name in ("active", "bartlett", "pressure") if name in matches)
-        result = MfpResult.of(parent, depth_m=None, processor=lead, processors=matches)
+        result.processor, result.processors = lead, matches
         if isinstance(parent, DepthResult) and parent.depth_m is not None:
             apart_m = {name: match.depth_m - parent.depth_m for name, match in matches.items()}
             for name, match in matches.items():

@@ -68,6 +68,8 @@ class MfpResult(Message):
 
     kind = "result.mfp"
 
+    end_time: Time | None = None
+    """The end of the track so far."""
     depth_m: float | None
     """This and the next four are those of `processor`."""
     range_m: float | None = None
