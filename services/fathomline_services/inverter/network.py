@@ -88,8 +88,8 @@ class FusionNetwork(nn.Module):
                 for target, project in enumerate(self.causes)
             ]
         )
-        # The paper has no residual here. Without one, the last token starts as a mean of all
-        # the others, and a network trained from scratch is slow to find the readings.
+        # The paper has no residual here. Without one, an untrained layer would dilute the
+        # readings in the last token with all the others.
         attended = tokens + self.attention(tokens, tokens, tokens, need_weights=False)[0]
         last = self.encoder(attended + self.positions[: tokens.shape[1]])[:, -1]
         by_target = zip(self.heads, last.chunk(len(TARGETS)), strict=True)
