@@ -63,7 +63,7 @@ def ships(settings: Settings, hours: int) -> None:
 
 def sources(settings: Settings, runs: int) -> None:
     ingest, depth = (Runner(STAGES[name], settings) for name in ("ingest", "depth"))
-    source, scores = settings.station("shelf").source, defaultdict(list)
+    source, scores = settings.station("demo-shelf").source, defaultdict(list)
     for first in range(START_S, START_S + RUN_S * runs, RUN_S):
         blocks = [b for second in range(first, first + RUN_S) for b in shelf(second, SEED, source)]
         truth = next(block for block in blocks if block.kind == "truth.source")

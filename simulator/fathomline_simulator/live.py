@@ -26,8 +26,8 @@ def live(
     """
     now = int(time.time())
     opening = (now - BACK_DATED_S) // RUN_S * RUN_S
-    strait_from = max(now - BACK_DATED_S, accepted["strait"].get("hydrophone", 0) + 1)
-    shelf_from = max(opening, accepted["shelf"].get("vector-sensor", 0) + 1)
+    strait_from = max(now - BACK_DATED_S, accepted["demo-strait"].get("hydrophone", 0) + 1)
+    shelf_from = max(opening, accepted["demo-shelf"].get("vector-sensor", 0) + 1)
     first = min(strait_from, shelf_from)
     notice = "simulated data: back-dated at full speed first, then live"
     structlog.get_logger().info(notice, since=iso(utc(first)))

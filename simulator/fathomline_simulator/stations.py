@@ -42,19 +42,19 @@ def strait(second: int, seed: int) -> Iterator[Block]:
     water = true_water(second, seed)
     readings = with_outages(measure(water, np.random.default_rng([seed, 3, second])), second)
     yield CtdBlock(
-        **_stamp("strait", "ctd", second),
+        **_stamp("demo-strait", "ctd", second),
         unix_s=np.array([second], float),
         readings={quantity: np.array([value]) for quantity, value in readings.items()},
         interval_s=1,
     )
     yield SeawaterTruth(
-        **_stamp("strait", "true-seawater", second),
+        **_stamp("demo-strait", "true-seawater", second),
         temperature_c=water["temperature_c"],
         salinity_psu=water["salinity_psu"],
         sound_speed_m_s=water["sound_speed_m_s"],
     )
     encounter = _encounter(second // _ENCOUNTER_S, seed)
-    truth = VesselTruth(**_stamp("strait", "true-vessel", second), label=BACKGROUND, mmsi=None)
+    truth = VesselTruth(**_stamp("demo-strait", "true-vessel", second), label=BACKGROUND, mmsi=None)
     if transit := encounter.heard(second):
         truth.label = transit.vessel.label
         truth.mmsi, truth.speed_kn = transit.vessel.mmsi, transit.speed_kn
@@ -64,7 +64,9 @@ def strait(second: int, seed: int) -> Iterator[Block]:
             yield _ais(transit, second)
     yield truth
     yield AudioBlock(
-        **_stamp("strait", "hydrophone", second), rate_hz=RATE_HZ, samples=encounter.sound(second)
+        **_stamp("demo-strait", "hydrophone", second),
+        rate_hz=RATE_HZ,
+        samples=encounter.sound(second),
     )
 
 
@@ -73,12 +75,12 @@ def shelf(second: int, seed: int, source: SourceSettings) -> Iterator[Block]:
     number, elapsed_s = divmod(second, RUN_S)
     run, name = _run(number, seed, source), f"run-{number}"
     yield RangeFix(
-        **_stamp("shelf", "navigation", second),
+        **_stamp("demo-shelf", "navigation", second),
         source=name,
         range_m=run.reported_range_m(elapsed_s),
     )
     yield SourceTruth(
-        **_stamp("shelf", "true-source", second),
+        **_stamp("demo-shelf", "true-source", second),
         source=name,
         depth_m=run.depth_m,
         range_m=run.range_m(elapsed_s),
@@ -86,7 +88,7 @@ def shelf(second: int, seed: int, source: SourceSettings) -> Iterator[Block]:
         frequency_hz=run.tone_hz,
     )
     yield VectorBlock(
-        **_stamp("shelf", "vector-sensor", second),
+        **_stamp("demo-shelf", "vector-sensor", second),
         rate_hz=run.rate_hz,
         samples=run.sound(elapsed_s),
         receiver_depth_m=[SENSOR_DEPTH_M],
@@ -114,7 +116,7 @@ def _ais(transit: Transit, second: int) -> AisPosition:
     vessel, (latitude_deg, longitude_deg) = transit.vessel, _SITE_DEG
     east_m, north_m = transit.east_north_m(second)
     return AisPosition(
-        **_stamp("strait", "ais", second),
+        **_stamp("demo-strait", "ais", second),
         mmsi=vessel.mmsi,
         name=f"SIM {vessel.label.upper()} {vessel.mmsi % 100}",
         ship_type=vessel.design.ais_type,

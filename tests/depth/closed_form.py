@@ -84,7 +84,7 @@ def track(
     white = (rng.normal(size=clean.shape) + 1j * rng.normal(size=clean.shape)) / np.sqrt(2)
     heard = clean + noise_sizes(clean, snr_db) * white
     return Track(
-        station="shelf",
+        station="demo-shelf",
         time=utc(0),
         end_time=utc(count),
         frequency_hz=40,

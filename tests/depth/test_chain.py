@@ -28,7 +28,7 @@ def test_four_raw_channels_become_the_right_depth_and_bearing():
     samples += noise_sizes(clean, snr_db=5) * np.sqrt(RATE_HZ / 4) * white
     blocks = []
     for second in range(0, 900, 10):
-        at = {"station": "shelf", "time": utc(second), "position": second}
+        at = {"station": "demo-shelf", "time": utc(second), "position": second}
         range_m = (6500 - 4 * second) / 0.93
         frames = samples[second * RATE_HZ : (second + 10) * RATE_HZ]
         blocks.append(RangeFix(**at, stream="navigation", source="a", range_m=range_m))

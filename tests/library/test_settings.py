@@ -44,8 +44,9 @@ def test_simulated_data_never_joins_real_stations_unasked(tmp_path):
 
 def test_only_the_demos_own_results_expire_by_default():
     settings = load_settings()
-    assert settings.station("strait").keep_results_h == 24
+    assert settings.station("demo-strait").keep_results_h == 24
     assert settings.station("mooring").keep_results_h is None
+    assert all(name.startswith("demo-") for name in settings.stations)
 
 
 @pytest.mark.parametrize("path", sorted(Path(__file__).parents[2].glob("configs/*.toml")))

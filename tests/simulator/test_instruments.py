@@ -56,7 +56,7 @@ def test_an_approaching_ships_lines_are_shifted_up_by_doppler():
 
 
 def test_a_restarted_simulator_sends_the_same_second_again():
-    source = load_settings().station("shelf").source
+    source = load_settings().station("demo-shelf").source
 
     def second(at):
         return [block.pack() for block in (*strait_station(at, 0), *shelf(at, 0, source))]

@@ -55,7 +55,7 @@ def test_it_has_no_faults_and_ctrl_c_leaves_no_process(demo):
 
 def test_a_plain_subscriber_and_status_work(demo):
     topic, body = demo.subscribed
-    assert topic == b"result.vessel.strait"
+    assert topic == b"result.vessel.demo-strait"
     assert msgpack.unpackb(body).keys() >= {"label", "probabilities", "model", "seq", "offset"}
     assert [len(line["replicas"]) for line in demo.status_lines] == [1] * 7
 
